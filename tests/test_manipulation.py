@@ -50,6 +50,7 @@ COPIES = """
 
 PADDING = """
     xp.pad(m, 1); xp.pad(m, ((1, 0), (2, 3)), constant_values=((1, 2), (3, 4))); xp.pad(none, 1); xp.pad(m, 0)
+    xp.pad(m > 2, 1, constant_values=((True, False), (True, True))); xp.pad(v * 0.5, 1, constant_values=None)
     xp.pad(v, (1, 2), constant_values=v[0]); xp.pad(s, 1); xp.pad(m, [[1], [2]], "empty").shape
     xp.pad(m, (2, 1), "edge"); xp.pad(m, 2, "wrap"); xp.pad(m, 2, "reflect"); xp.pad(m, 2, "symmetric")
     xp.pad(w, (7, 8), "wrap"); xp.pad(w, (7, 3), "reflect"); xp.pad(w, (3, 8), "symmetric"); xp.pad(w[:1], 2, "reflect")

@@ -72,8 +72,8 @@ def _padded_shape(extents: Sequence[int], widths: Pairs) -> list[int]:
 def _pad_constant(a: ndarray, widths: Pairs, values: Pairs) -> ndarray:
     padded = _core.empty(_padded_shape(a.shape, widths), a.dtype, "C")
     padded[...] = values[0][0]
-    for axis, ((before, after), (first, last)) in enumerate(zip(widths, values, strict=True)):
-        if first is not values[0][0] or last is not first:
+    if any(value is not values[0][0] for pair in values for value in pair):  # a later axis wins in the corners
+        for axis, ((before, after), (first, last)) in enumerate(zip(widths, values, strict=True)):
             padded[at_axis(axis, slice(before))] = first
             padded[at_axis(axis, slice(padded.shape[axis] - after, None))] = last
     padded[tuple(slice(before, before + n) for n, (before, _) in zip(a.shape, widths, strict=True))] = a
@@ -192,7 +192,7 @@ def pad(array: ArrayLike, pad_width: Any, mode: str | Callable[..., Any] = "cons
     if not any(map(any, widths)):
         return a.copy("A")
     if mode in ("constant", "empty"):
-        padded = _pad_constant(a, widths, _value_pairs(0 if option is None else option, a.ndim))
+        padded = _pad_constant(a, widths, _value_pairs(kwargs.get("constant_values", 0), a.ndim))
     elif a.size == 0:
         for axis, extent in enumerate(a.shape):
             if extent == 0 and any(widths[axis]):
