@@ -83,10 +83,13 @@ static PyObject *in_place_power(PyObject *a, PyObject *b, PyObject *modulus) {
     return in_place(power_operation(a, b), a, b);
 }
 
-static PyObject *divmod(PyObject *a, PyObject *b) {
-    if (!lfpy_is_operand(a) || !lfpy_is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
-    return lfpy_delegate("lazyfuse._composite_ufuncs", "divmod", (PyObject *[]){a, b}, 2, NULL);
+/* An operator that is no row of the op table. Both modules have a function of its name. */
+static PyObject *composite(const char *name, PyObject *a, PyObject *b) {
+    const char *module = lfpy_is_operand(a) && lfpy_is_operand(b) ? "lazyfuse._composite_ufuncs" : "lazyfuse._foreign";
+    return lfpy_delegate(module, name, (PyObject *[]){a, b}, 2, NULL);
 }
+
+static PyObject *divmod(PyObject *a, PyObject *b) { return composite("divmod", a, b); }
 
 PyObject *lfpy_matmul(PyObject *a, PyObject *b) {
     PyObject *left = lfpy_as_array(a), *right = left ? lfpy_as_array(b) : NULL, *product = NULL;
@@ -98,15 +101,13 @@ PyObject *lfpy_matmul(PyObject *a, PyObject *b) {
 }
 
 static PyObject *matrix_multiply(PyObject *a, PyObject *b) {
-    if (!lfpy_is_operand(a) || !lfpy_is_operand(b)) Py_RETURN_NOTIMPLEMENTED;
+    if (!lfpy_is_operand(a) || !lfpy_is_operand(b)) return composite("matmul", a, b);
     PyObject *product = lfpy_matmul(a, b);
-    if (product || !lfpy_catch_unsupported_dtype()) return product;
-    return lfpy_delegate("lazyfuse._composite_ufuncs", "matmul", (PyObject *[]){a, b}, 2, NULL);
+    return product || !lfpy_catch_unsupported_dtype() ? product : composite("matmul", a, b);
 }
 
 static PyObject *in_place_matrix_multiply(PyObject *self, PyObject *other) {
-    if (!lfpy_is_operand(other)) Py_RETURN_NOTIMPLEMENTED;
-    return lfpy_delegate("lazyfuse._composite_ufuncs", "matmul_in_place", (PyObject *[]){self, other}, 2, NULL);
+    return composite("matmul_in_place", self, other);
 }
 
 static PyObject *compare(PyObject *self, PyObject *other, int relation) {

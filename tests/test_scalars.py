@@ -47,6 +47,10 @@ def names(xp):
     v + deque([1, 2, 3]), deque([1, 2, 3]) - v, v == deque([1.5, 0, 0]), v * array("i", [1, 2, 3]), n * deque([1])
     v + UserList([1, 2, 3]), v == UserList([1.5, 0, 0]), v - bytearray(b"abc"), s + UserList([1, 2]), n * b"a"
     operator.iadd(v[1:], deque([1, 2])), v
+    v @ deque([1, 2, 3]), UserList([1, 2, 3]) @ v, divmod(v, deque([1, 2, 4])), divmod(array("i", [1, 2, 3]), v)
+    operator.imatmul(v[None, 1:], deque([[0, 1], [2, 0]])), v
+    divmod(v, {1})
+    divmod("abc", v)
     s.as_integer_ratio(), s.hex(), n.numerator, n.denominator, Fraction(n), Fraction(7, 2) > n, hasattr(s, "numerator")
     hasattr(v, "is_integer"), hasattr(d, "hex"), np.isscalar(s), np.isscalar(d), json.dumps(s, default=float, indent=1)
     xp.random.SeedSequence([n, 1]).spawn(1)[0].pool.tolist(), xp.random.PCG64(n).state, xp.random.SeedSequence(n).state

@@ -3,11 +3,12 @@
 import datetime
 import numbers
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from lazyfuse import _composite_ufuncs
 from lazyfuse._core import ndarray, ufunc
 from lazyfuse._fallback import call_on_host, on_host, ufunc_on_host
 
@@ -34,7 +35,9 @@ _OPERATORS = {
 }
 
 
-def _claims_operators(value: Any) -> bool:
+def _has_its_own_turn(value: Any) -> bool:
+    if isinstance(value, str | bytes):
+        return True
     # pandas' times and NumPy's scalars have a priority too, but know only NumPy's arrays.
     is_one_value = isinstance(value, numbers.Number | datetime.date | datetime.timedelta)
     return hasattr(value, "__array_ufunc__") or (hasattr(value, "__array_priority__") and not is_one_value)
@@ -66,7 +69,7 @@ def operate(function: ufunc, left: Any, right: Any, out: ndarray | None) -> Any:
         return getattr(np, function.__name__)(left, right, out=out)
     if isinstance(left, np.ndarray):  # a matrix, which declines what it does not know
         return operate_on_host(function, left, right, out)
-    if isinstance(other, str | bytes) or _claims_operators(other):
+    if _has_its_own_turn(other):
         return NotImplemented
     has_elements = _has_elements(other)
     if not has_elements and not _is_like_a_number(other):
@@ -74,3 +77,16 @@ def operate(function: ufunc, left: Any, right: Any, out: ndarray | None) -> Any:
     if own._is_scalar:  # this only reads its value, as float() does
         return call_on_host(_OPERATORS[function.__name__], (left, right), {})
     return function(left, right, out=out) if has_elements else operate_on_host(function, left, right, out)
+
+
+def _with_sequences(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def operate_or_decline(left: Any, right: Any) -> Any:
+        other = right if isinstance(left, ndarray) else left
+        return function(left, right) if _has_elements(other) and not _has_its_own_turn(other) else NotImplemented
+
+    return operate_or_decline
+
+
+divmod = _with_sequences(_composite_ufuncs.divmod)
+matmul = _with_sequences(_composite_ufuncs.matmul)
+matmul_in_place = _with_sequences(_composite_ufuncs.matmul_in_place)
