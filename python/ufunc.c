@@ -231,10 +231,13 @@ static PyObject *reduce(PyObject *object, PyObject *const *args, Py_ssize_t coun
     static const lfpy_signature signature = {
         "reduce", 1, 7, {"array", "axis", "dtype", "out", "keepdims", "initial", "where"}};
     PyObject *v[7] = {NULL};
-    if (!require_binary((ufunc *)object, "reduce") || !lfpy_parse(&signature, args, count, keywords, v)) return NULL;
+    const ufunc *self = (ufunc *)object;
+    if (self->composite && self->input_count == 2 && self->output_count == 1)
+        return call_in_python("reduce_on_host", object, args, count, keywords);
+    if (!require_binary(self, "reduce") || !lfpy_parse(&signature, args, count, keywords, v)) return NULL;
     PyObject *array = lfpy_as_array(v[0]), *first_axis = array ? PyLong_FromLong(0) : NULL, *outcome = NULL;
     const lfpy_reduction arguments = {v[1] ? v[1] : first_axis, v[2], v[3], v[4], v[5], v[6]};
-    if (first_axis) outcome = lfpy_reduce(((ufunc *)object)->op, array, &arguments);
+    if (first_axis) outcome = lfpy_reduce(self->op, array, &arguments);
     Py_XDECREF(first_axis);
     Py_XDECREF(array);
     return outcome ? outcome : retry_on_host("reduce_on_host", object, args, count, keywords);

@@ -228,6 +228,10 @@ CALLS = [
     "cbrt(xp.arange(3))",
     "erf(rows[1] / 50, out=xp.zeros(4), where=rows[1] < -45)",
     "sici(rows[1] + 1, out=(xp.zeros(4), xp.zeros(4)))",
+    "beta.reduce(xp.arange(1.0, 4))",
+    "beta.accumulate(xp.arange(1.0, 4))",
+    "beta.reduceat(xp.arange(1.0, 4), [0, 2])",
+    "xlogy.accumulate(xp.arange(1.0, 4))",
 ]
 
 
@@ -259,6 +263,12 @@ def test_scipy_s_own_ufuncs_fuse_too():
     assert (counts.kernels_launched, counts.host_fallbacks) == (1, 0)
     assert_same(result, scipy.special.erf(host) + scipy.special.gammaln(host) * scipy.special.expit(host), rtol=1e-14)
     assert "erf" not in dir(lf)
+
+
+@pytest.mark.filterwarnings("ignore::lazyfuse.HostFallbackWarning")
+def test_a_ufunc_that_also_takes_complex_numbers_reduces():
+    host = np.arange(1.0, 7).reshape(2, 3)
+    assert_same(special.xlogy.reduce(lf.asarray(host), 1), scipy.special.xlogy.reduce(host, 1))
 
 
 def test_ufuncs_can_be_pickled():

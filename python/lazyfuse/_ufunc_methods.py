@@ -24,7 +24,7 @@ def _accumulator(op: ufunc, array: ndarray, dtype: DTypeLike, out: Output) -> np
     """The dtype in which NumPy reduces. Asking it also gives its errors."""
     if dtype is None and out is not None and not op.__name__.startswith("logical_"):
         dtype = np.promote_types(array.dtype, out.dtype)
-    chosen: np.dtype[Any] = getattr(np, op.__name__).reduce(np.zeros(1, array.dtype), dtype=dtype).dtype
+    chosen: np.dtype[Any] = host_ufunc(op).reduce(np.zeros(1, array.dtype), dtype=dtype).dtype
     return chosen
 
 
@@ -64,7 +64,7 @@ def _reduce_in_order(
     mask = None if where is True else read_mask(where, array.shape)
     if op.signature is None:  # NumPy checks the call on a stand-in
         stand_in = np.ones([min(extent, 1) for extent in array.shape], array.dtype)
-        getattr(np, op.__name__).reduce(stand_in, axis, dtype, where=mask is None or [True], **_fallback.to_host(start))
+        host_ufunc(op).reduce(stand_in, axis, dtype, where=mask is None or [True], **_fallback.to_host(start))
     axes = () if array.ndim == 0 else normalize_axis_tuple(range(array.ndim) if axis is None else axis, array.ndim)
     if op.signature is None and len(axes) <= 1:
         terms = _first(array, axes).astype(_accumulator(op, array, dtype, out), copy=False)
