@@ -153,6 +153,28 @@ def test_setting_an_attribute_reaches_the_distribution():
     assert_same(frozen.rvs(3), scipy.stats.norm(1, 2).rvs(3, random_state=4))
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "stats.norm.rvs(size=3, random_state=default_rng(seed))",
+        "stats.norm(1, 2).rvs(3, RandomState(seed))",
+        "stats.bootstrap((x,), np.mean, n_resamples=9, method='basic', rng=default_rng(seed)).bootstrap_distribution",
+        "stats.qmc.Sobol(2, rng=default_rng(seed)).random(2)",
+    ],
+)
+def test_a_generator_seeds_scipy(call):
+    names = vars(lf.random) | {"stats": lf.scipy.stats, "np": np, "x": lf.asarray(X)}
+    first, again, other = (lf.asnumpy(eval(call, names | {"seed": seed})) for seed in (1, 1, 2))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+def test_scipy_moves_a_generator_on():
+    rng, frozen = lf.random.default_rng(1), lf.scipy.stats.norm()
+    frozen.random_state = rng
+    draws = np.stack([frozen.rvs(400), *(lf.scipy.stats.norm.rvs(size=400, random_state=rng) for _ in range(2))])
+    assert abs(np.corrcoef(lf.asnumpy(draws)) - np.eye(3)).max() < 0.2
+
+
 def test_extending_a_piecewise_polynomial():
     ours, theirs = (sp.interpolate.PPoly([[1.0], [2.0]], [0, 1]) for sp in (lf.scipy, scipy))
     ours.extend(lf.asarray([[3.0], [4.0]]), [2])

@@ -26,6 +26,10 @@ class Source:
     def __repr__(self) -> str:
         return f"{self} at 0x{id(self):X}"
 
+    def _seeded_bits(self) -> np.random.BitGenerator:
+        """One of NumPy's, seeded from this stream, for SciPy to draw from. It waits."""
+        return np.random.PCG64(self._with("bits", (2,), 0).get())
+
     def _standard(self, name: str, shape: Extents, dtype: np.dtype[Any] = FLOAT64) -> ndarray:
         return self._bit_generator._draw(f"random_{name}32" if dtype == FLOAT32 else f"random_{name}", shape)
 

@@ -13,9 +13,12 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from lazyfuse import _fallback
 from lazyfuse._core import ndarray
 from lazyfuse._fallback import _map
+from lazyfuse.random import Generator, RandomState
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -57,6 +60,9 @@ def _is_callback(value: Any) -> bool:
 def _host_form(value: Any) -> Any:
     if type(value) is _PassedOn:
         return value.value
+    for ours, theirs in ((Generator, np.random.Generator), (RandomState, np.random.RandomState)):
+        if ours in type(value).__mro__:  # `isinstance` would also take those that have NumPy's streams
+            return theirs(value._seeded_bits())
     convert = getattr(type(value), "_host_form", None)
     return convert(value) if convert else _Callback(value) if _is_callback(value) else value
 
@@ -151,7 +157,7 @@ class HostObject:
         return HostObject(value, f"{self._name}.{name}") if callable(value) else value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self._target, name, _fallback.to_host(value))
+        setattr(self._target, name, to_scipy(value))
 
 
 def _wrap(value: Callable[..., Any], name: str) -> Callable[..., Any]:
