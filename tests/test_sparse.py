@@ -48,6 +48,7 @@ def cases(text):
     cls(D, shape=(2, 2)) | cls(D, dtype="f2") | A.asformat("elbow") | len(A) | bool(A) | A.transpose((0, 1))
     A.reshape(23, 19), A.reshape((-1, 19), order="F"), A.reshape(19, 23) | A.reshape(-1) | A.reshape(5, 5)
     A.resize(10, 30); A | A.setdiag(7.0); A.setdiag([1, 2], -3); A | A.setdiag(1, 23)
+    A = A.astype("i4"); A.setdiag([1.5, 2.5]); A | A = cls(xp.eye(3, dtype=int)); A.setdiag([1.5, 2.5]); A
     A + B, A - B, A + B.tocsc(), A + E, E - A, A + 0, 0 - A, sum([A, B]) | A + 1 | A + B.T
     A * 2, 2 * A, A / 4, -A, abs(A), A / E, A / B, np.float64(3) * A, A * xp.asarray(2.0) | A * B | A * E | A * row
     A.multiply(B), A.multiply(E), A.multiply(row), A.multiply(column), A.multiply([2.0]) | A.multiply(E.T)
@@ -148,6 +149,17 @@ def test_construction_and_other_dtypes(source):
 """)
 def test_formats_for_assembly_lead_to_the_device(name, source):
     assert_like_scipy(source, lambda sp, xp: operands("csr_array")(sp, xp) | {"cls": getattr(sp, name)})
+
+
+@pytest.mark.parametrize("name", ["lil_array", "dok_matrix", "bsr_array"])
+@cases("""
+    L = cls(D); M = cls(L); L @ row, M @ row; M *= 3; L @ row, M @ row
+    L = cls(D); M = copy.copy(L); L @ row, M @ row; L *= 3; L @ row, M @ row
+    L = cls(D); M = L.real; L @ row, M @ row; M *= 3; L @ row, M @ row
+    L = cls(D); M = L.copy(); L @ row, M @ row; M *= 3; L @ row, M @ row
+""")
+def test_a_format_on_the_host_sees_writes_through_another(name, source):
+    assert_like_scipy(source, lambda sp, xp: operands("csr_array")(sp, xp) | {"cls": getattr(sp, name), "copy": copy})
 
 
 def test_a_format_on_the_host_sees_writes_to_its_storage():

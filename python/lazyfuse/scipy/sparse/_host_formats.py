@@ -5,6 +5,7 @@ what follows the assembly of a matrix does not stay on the host unnoticed.
 """
 
 import abc
+import copy
 import functools
 import operator
 from collections.abc import Callable, Iterator
@@ -56,6 +57,21 @@ class _HostFormat(KeptOnHost):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         name = f"{self.format}_{'array' if self._is_array else 'matrix'}"
         self._matrix = getattr(scipy.sparse, name)(*to_scipy(args), **to_scipy(kwargs))
+        for source in (*args, *kwargs.values()):
+            self._noting_shared(source)
+
+    def _noting_shared(self, other: Any) -> Any:
+        """Gives `other` back. If the two may share their storage, either can change the other unseen."""
+        theirs = other._matrix if isinstance(other, _HostFormat) else other
+        if is_scipy_sparse(theirs) and theirs.format == self.format:
+            if self.format == "dok" or np.may_share_memory(theirs.data, self._matrix.data):
+                self._is_exposed = True
+                if theirs is not other:
+                    other._is_exposed = True
+        return other
+
+    def __copy__(self) -> Any:
+        return self._noting_shared(self._around(copy.copy(self._matrix)))
 
     @classmethod
     def _around(cls, matrix: Any) -> Any:
@@ -75,7 +91,7 @@ class _HostFormat(KeptOnHost):
         """Calls a function of SciPy's object, which may change it."""
         self._uploaded = None
         result = function(self._matrix, *to_scipy(args), **to_scipy(kwargs))
-        return self if result is self._matrix else _from_host(result)
+        return self if result is self._matrix else self._noting_shared(_from_host(result))
 
     def get(self, *args: Any) -> Any:
         """A copy, as SciPy's class of the same name. With a key, DOK's method."""
@@ -90,7 +106,7 @@ class _HostFormat(KeptOnHost):
         self._is_exposed |= name in _STORAGE
         if callable(value):
             return functools.partial(self._edit, getattr(type(self._matrix), name))
-        return value if name in _STORAGE else _from_host(value)
+        return value if name in _STORAGE else self._noting_shared(_from_host(value))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("_"):

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 import lazyfuse as lf
-from lazyfuse._core import iota
+from lazyfuse._core import iota, ndarray
 from lazyfuse.scipy.sparse._arguments import is_scalar, read_dense
 from lazyfuse.scipy.sparse._arithmetic import Arithmetic
 from lazyfuse.scipy.sparse._indexing import store
 from lazyfuse.scipy.sparse._matmul import binary
 from lazyfuse.scipy.sparse._reductions import Reductions
+
+_SHARE_INSERTED_SINGLY = 0.001  # SciPy's figure
 
 
 class Sparse(Arithmetic, Reductions):
@@ -22,10 +24,22 @@ class Sparse(Arithmetic, Reductions):
         row, column, length = self._diagonal_span(k)
         if length == 0 and k != 0:
             raise ValueError("k exceeds array dimensions")
-        values = read_dense(values).astype(self.dtype)
-        values = values[:length] if values.ndim else lf.broadcast_to(values, length)
-        if values.size:
-            store(self, iota(len(values)) + row, iota(len(values)) + column, values, warn=False)
+        values = read_dense(values)
+        values = values[:length] if values.ndim else lf.broadcast_to(values.astype(self.dtype), length)
+        if not values.size:
+            return
+        rows, columns = iota(len(values)) + row, iota(len(values)) + column
+        common = np.promote_types(self.dtype, values.dtype)
+        if common != self.dtype and self._is_rebuilt_for(rows, columns):
+            self._data = self._data.astype(common)
+        store(self, rows, columns, values.astype(self.dtype), warn=False)
+
+    def _is_rebuilt_for(self, rows: ndarray, columns: ndarray) -> bool:
+        """Whether SciPy would set these elements by joining COO entries, which widens the dtype to hold them."""
+        if self.format not in ("csr", "csc"):
+            return self.format == "coo"
+        places = self._compressed(self._major).locate(*((columns, rows) if self._major else (rows, columns)))
+        return int((places < 0).sum()) >= max(_SHARE_INSERTED_SINGLY * self.nnz, 1)
 
 
 class sparray(Sparse, abc.ABC):
