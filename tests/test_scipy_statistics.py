@@ -134,6 +134,7 @@ def test_distances_that_only_cupy_has():
     assert_same(distance.hellinger([1, 0], [0.25, 0.75]), np.sqrt(0.5), rtol=1e-15)
     assert_same(distance.kl_divergence([1, 0], [0.25, 0.75]), np.log(4), rtol=1e-15)
     assert_same(distance.distance_matrix([[0, 0]], [[3, 4]]), [[5.0]])
+    assert_same(distance.distance_matrix([[3j, 0]], [[0, 4], [3j, 1]]), [[5.0, 1.0]])
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

@@ -172,6 +172,9 @@ def pdist(X: ArrayLike, metric: Any = "euclidean", *, out: Output = None, **kwar
 
 def distance_matrix(x: ArrayLike, y: ArrayLike, p: float = 2.0, threshold: int = 1000000) -> ndarray:
     """The Minkowski distance from each row of `x` to each of `y`. No temporary needs bounding by `threshold`."""
+    x, y = as_array(x), as_array(y)
+    if "c" in (x.dtype.kind, y.dtype.kind) and x.ndim == y.ndim == 2 and x.shape[1] == y.shape[1]:  # not for `cdist`
+        return _metrics.minkowski(x[:, None], y, p)
     distances: ndarray = cdist(x, y, "minkowski", p=p)
     return distances
 
