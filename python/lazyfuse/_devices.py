@@ -1,5 +1,7 @@
 """The `device` and `like` arguments of functions that make arrays."""
 
+import functools
+
 from lazyfuse import _core
 
 
@@ -9,6 +11,12 @@ class Opened:
 
 def is_elsewhere(array: _core.ndarray) -> bool:
     return Opened.several and _core.whereabouts(array)[0] != _core.device_ordinal()
+
+
+@functools.cache
+def on_gpu() -> bool:
+    """The first call opens the device."""
+    return bool(_core.device_info()["target"] == "cuda")
 
 
 def current_device() -> str:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lazyfuse import _core
+from lazyfuse._devices import on_gpu
 from lazyfuse._hints import HostArray
 
 _UPPER, _TRANSPOSED, _UNIT_DIAGONAL, _VECTORS, _FULL = 1, 2, 4, 8, 16
@@ -147,7 +148,7 @@ def _triangular_solve(blas: ModuleType, options: int, a: HostArray, b: HostArray
 @functools.cache
 def prepare_scipy() -> None:
     """Called before a routine that can use SciPy is recorded, so that only programs that need it pay for the import."""
-    if _core.device_info()["target"] != "cpu":
+    if on_gpu():
         return
     try:
         from scipy.linalg import blas, lapack

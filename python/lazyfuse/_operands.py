@@ -125,6 +125,11 @@ def lined_up(vector: ndarray, axis: int, ndim: int) -> ndarray:
     return vector.reshape([vector.size if k == axis % ndim else 1 for k in range(ndim)])
 
 
+def widened(array: ndarray, axes: int) -> ndarray:
+    """With that many new axes at the end."""
+    return array[(..., *(None,) * axes)]
+
+
 def element_strides(a: ndarray) -> list[int]:
     return [stride // a.itemsize for stride in a.strides]
 

@@ -16,6 +16,7 @@ from lazyfuse._core import as_array, ndarray
 from lazyfuse._fallback import host_for_other_dtypes
 from lazyfuse._hints import ArrayLike
 from lazyfuse._joining import stack
+from lazyfuse._operands import unwrapped
 from lazyfuse._output import Output, deliver
 from lazyfuse._shapes import expand_dims, moveaxis
 
@@ -169,7 +170,7 @@ def _vector_product(
     result: ndarray = matmul(left, right, **options)[drop]
     result = result if place is None else moveaxis(result, -1, place)
     result = result if order == "K" else result.copy(order)
-    return deliver(result if result.ndim else result[()], out, options.get("casting", "same_kind"))
+    return deliver(unwrapped(result), out, options.get("casting", "same_kind"))
 
 
 @composite(2, 1)

@@ -12,7 +12,7 @@ from lazyfuse._bisection import count_leading
 from lazyfuse._core import as_array, look_up, ndarray, where
 from lazyfuse._fallback import host_for_other_dtypes, to_host
 from lazyfuse._hints import ArrayLike, Axes
-from lazyfuse._operands import unwrapped
+from lazyfuse._operands import unwrapped, widened
 from lazyfuse._ordering import pick_in_rows
 from lazyfuse._output import Output, deliver
 from lazyfuse._statistics import aligned_weights
@@ -196,7 +196,7 @@ def _quantiles(
     if slices.length == 0:
         raise IndexError("index -1 is out of bounds for axis 0 with size 0")
     rows, skips_nan = slices.rows_of(a), skips_nan and a.dtype.kind == "f"
-    probabilities = probabilities[(..., *(None,) * len(slices.kept))]
+    probabilities = widened(probabilities, len(slices.kept))
     if weights is not None:
         result = _weighted(slices, rows, slices.rows_of(aligned_weights(weights, a, axis)), probabilities, skips_nan)
     else:

@@ -7,8 +7,8 @@ import numpy as np
 from lazyfuse import _core
 from lazyfuse import _ufuncs as uf
 from lazyfuse._core import look_up, ndarray, ufunc, where
-from lazyfuse._devices import current_device
-from lazyfuse._operands import compose_complex, joined, lined_up
+from lazyfuse._devices import on_gpu
+from lazyfuse._operands import compose_complex, joined, lined_up, widened
 
 # Runs are reduced in one step if padding each to the longest multiplies the work by no more than this.
 _PADDING_ALLOWED = 4
@@ -18,7 +18,7 @@ _SMALL_BLOCK, _LARGE_BLOCK = 4, 32
 
 def _reduce_short_runs(op: ufunc, rows: ndarray, starts: ndarray, stops: ndarray, longest: int) -> ndarray:
     positions = starts[:, None] + _core.iota(longest)
-    inside = (positions < stops[:, None])[(..., *(None,) * (rows.ndim - 1))]
+    inside = widened(positions < stops[:, None], rows.ndim - 1)
     return op.reduce(where(inside, look_up(rows, positions), op._neutral(rows.dtype)), 1, rows.dtype)
 
 
@@ -69,7 +69,7 @@ def group_equal(keys: ndarray) -> tuple[ndarray, ndarray, ndarray, int]:
 def must_fix_order(dtype: np.dtype[np.generic]) -> bool:
     """Whether atomics, which round differently from run to run, are forbidden for this dtype."""
     is_asked = os.environ.get("LAZYFUSE_DETERMINISTIC", "0") not in ("", "0")
-    return is_asked and dtype.kind in "fc" and current_device() != "cpu"
+    return is_asked and dtype.kind in "fc" and on_gpu()
 
 
 def reduce_by_key(op: ufunc, keys: ndarray, values: ndarray) -> tuple[ndarray, ndarray]:

@@ -1,4 +1,4 @@
-"""Asks NVIDIA's libraries about themselves and about cached kernels. None of it needs a GPU."""
+"""Asks NVIDIA's libraries about themselves. None of it needs a GPU."""
 
 import ctypes
 import os
@@ -67,29 +67,3 @@ def driver() -> tuple[str, str]:
     if number == 0:
         raise _core.MissingDependencyError(f"{path} is not a working driver: check `nvidia-smi` and LD_LIBRARY_PATH")
     return path, f"{number // 1000}.{number % 1000 // 10}"
-
-
-def _fetch(nvrtc: ctypes.CDLL, program: ctypes.c_void_p, product: str) -> str:
-    size = ctypes.c_size_t()
-    nvrtc[f"nvrtcGet{product}Size"](program, ctypes.byref(size))
-    text = ctypes.create_string_buffer(size.value + 1)
-    nvrtc[f"nvrtcGet{product}"](program, text)
-    return text.value.decode(errors="replace")
-
-
-def recompile(source: str, toolchain: str) -> tuple[int | None, str]:
-    """A kernel's registers for each thread, and its PTX, under the options that its toolchain's identity lists."""
-    nvrtc = ctypes.CDLL(find("nvrtc"))
-    options = [word.encode() for word in toolchain.split() if word.startswith("--")] + [b"--ptxas-options=-v"]
-    program = ctypes.c_void_p()
-    if nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"kernel.cu", 0, None, None):
-        raise _core.CompileError("NVRTC could not create a program")
-    try:
-        failed = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
-        log = _fetch(nvrtc, program, "ProgramLog")
-        if failed:
-            raise _core.CompileError(f"the installed NVRTC could not compile this kernel: {log.strip()}")
-        registers = re.search(r"Used (\d+) registers", log)
-        return int(registers[1]) if registers else None, _fetch(nvrtc, program, "PTX")
-    finally:
-        nvrtc.nvrtcDestroyProgram(ctypes.byref(program))

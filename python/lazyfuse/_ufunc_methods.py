@@ -14,7 +14,7 @@ from lazyfuse._attach import methods_of
 from lazyfuse._core import as_array, ndarray, ufunc
 from lazyfuse._fallback import host_ufunc, ufunc_on_host
 from lazyfuse._hints import ArrayLike, Axes, DTypeLike
-from lazyfuse._operands import check_ndim, read_mask, require_vector, unwrapped
+from lazyfuse._operands import check_ndim, read_mask, require_vector, unwrapped, widened
 from lazyfuse._output import Output, deliver, only_output
 from lazyfuse._segments import must_fix_order, reduce_slices
 from lazyfuse._shapes import moveaxis
@@ -228,7 +228,7 @@ class _UfuncMethods:
             raise ValueError("outer product only supported for binary functions")
         a, b = as_array(a), as_array(b)
         check_ndim(a.ndim + b.ndim)
-        return self(a[(..., *(None,) * b.ndim)], b, **options)
+        return self(widened(a, b.ndim), b, **options)
 
     @_host_for_other_dtypes
     def at(self: Any, a: Any, indices: Any, b: Any = None, /) -> None:

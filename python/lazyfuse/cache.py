@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from lazyfuse import _core, _toolkit
+from lazyfuse import _core, _nvrtc
 
 __all__ = ["Damage", "Entry", "Kernel", "Removed", "Stats", "clear", "list", "prune", "show", "stats", "verify"]
 
@@ -125,7 +125,7 @@ def show(prefix: str, directory: Directory = None, *, ptx: bool = False) -> Kern
             raise ValueError(f"{kernel.hash} is a kernel for the CPU, and has no PTX")
         return kernel
     try:
-        registers, text = _toolkit.recompile(kernel.source, kernel.toolchain)
+        registers, text = _nvrtc.registers_and_ptx(kernel.source, kernel.toolchain)
     except (_core.MissingDependencyError, _core.CompileError):
         if ptx:
             raise

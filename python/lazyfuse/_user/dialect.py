@@ -3,11 +3,10 @@
 Only the names that a text uses are defined, and none that it defines itself. Rewriting keeps every line in its place.
 """
 
-import functools
 import re
 from collections.abc import Iterator
 
-from lazyfuse import _core
+from lazyfuse._devices import on_gpu
 from lazyfuse._user.parameters import SOURCE_NAMES, DType, Types, working_dtype
 
 _CONSTANTS = {
@@ -115,11 +114,6 @@ _BINARY = {
 }
 _OF_COMPLEX = frozenset("exp log sqrt sin cos tan sinh cosh tanh pow".split())
 _IMITATED_HEADERS = r"cupy/[\w/.]+|c?(?:math|float|limits|stdint|stddef|stdio|stdbool)(?:\.h)?|math_constants\.h"
-
-
-@functools.cache
-def on_gpu() -> bool:
-    return bool(_core.device_info()["target"] == "cuda")
 
 
 def type_name(dtype: DType | None) -> str:

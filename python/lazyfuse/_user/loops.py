@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from lazyfuse import _core
 from lazyfuse._core import ndarray
+from lazyfuse._devices import on_gpu
 from lazyfuse._user import arguments, source
-from lazyfuse._user.dialect import on_gpu, type_name
+from lazyfuse._user.dialect import type_name
 from lazyfuse._user.launching import LARGEST_GRID
 from lazyfuse._user.parameters import Parameter, scalar_as, working_dtype
 from lazyfuse._user.source import Origin

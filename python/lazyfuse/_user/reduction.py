@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from lazyfuse import _core
 from lazyfuse._core import ndarray
+from lazyfuse._devices import on_gpu
 from lazyfuse._hints import Axes
 from lazyfuse._user import dialect, fused, loops, parameters, source
 from lazyfuse._user.kernel import UserKernel
@@ -46,7 +47,7 @@ class _Total(NamedTuple):
 
     def around(self, is_empty: bool = False) -> tuple[str, str]:
         """What stands before and after an expression, to make it the parts of 'total'."""
-        conversion = "_type_reduce(" if dialect.on_gpu() else "((_type_reduce){0}" if is_empty else "(_type_reduce)("
+        conversion = "_type_reduce(" if on_gpu() else "((_type_reduce){0}" if is_empty else "(_type_reduce)("
         stores = "".join(f"{each.name} = lf_total.parts[{k}];\n" for k, each in enumerate(self.parts("total")))
         return (
             f"const _type_reduce lf_value = {conversion}",
@@ -71,7 +72,7 @@ def _total(origin: Origin, first_output: Parameter, count: int) -> _Total:
     dtype = None if known is None else parameters.working_dtype(known)
     text = f"typedef {dialect.type_name(dtype) if dtype else origin.quote('reduce_type')} _type_reduce;\n"
     text += f"typedef struct {{ {dialect.type_name(dtype or _CONTAINER)} parts[{count}]; }} lf_parts;\n"
-    check = "static_assert" if dialect.on_gpu() else "_Static_assert"
+    check = "static_assert" if on_gpu() else "_Static_assert"
     return _Total(dtype, count, f'{text}{check}(sizeof(_type_reduce) <= sizeof(lf_parts), "{_TOO_LARGE}");\n')
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lazyfuse import _core
 from lazyfuse._core import CompileError
+from lazyfuse._devices import on_gpu
 from lazyfuse._user import dialect
 from lazyfuse._user.parameters import Types
 
@@ -53,7 +54,7 @@ class Origin(NamedTuple):
         for keyword, number in re.findall(r"(?m)^<(\w+)>[:(](\d+)\S* (?:fatal |catastrophic )?error", str(error)):
             if int(number) <= len(lines.get(keyword, ())):
                 shown[f"  {keyword}, line {number}: {lines[keyword][int(number) - 1].strip()}\n"] = None
-        hint = "" if dialect.on_gpu() else "On the CPU a kernel must be plain C; CUDA C++ needs a GPU.\n"
+        hint = "" if on_gpu() else "On the CPU a kernel must be plain C; CUDA C++ needs a GPU.\n"
         return CompileError(f"the kernel {self.name!r} does not compile:\n{''.join(shown)}{hint}{error}")
 
 
@@ -91,7 +92,7 @@ def cost_of(code: str, preamble: str) -> int:
 
 def entry_point(name: str) -> str:
     """Opens a kernel, in which `lf_args` is its argument and, on the CPU, `lf_task` its task."""
-    if dialect.on_gpu():
+    if on_gpu():
         return f'extern "C" __global__ void {name}(const lf_arguments lf_args) {{\n'
     return f"void {name}(const lf_arguments *lf_given, i64 lf_task) {{\nconst lf_arguments lf_args = *lf_given;\n"
 

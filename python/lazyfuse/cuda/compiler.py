@@ -1,6 +1,5 @@
 """Compiles a user's CUDA C++ with NVRTC, through the disk cache."""
 
-import ctypes
 import functools
 import hashlib
 import json
@@ -9,9 +8,9 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
-from lazyfuse import _core, _toolkit
+from lazyfuse import _core, _nvrtc, _toolkit
 from lazyfuse.cuda.device import Device
 
 __all__ = ["CompileException"]
@@ -20,25 +19,10 @@ CompileException = _core.CompileError
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include\b[ \t]*(?:[<"]([^>"\n]+)[>"])?', re.MULTILINE)
 
-_MISSING_HEADERS = (
-    "\nIf that header is CUDA's, set CUDA_HOME to a toolkit, or run `pip install 'lazyfuse[cuda13]'` (or cuda12)"
-)
-
-# What kernels written for CuPy include for their complex numbers.
-_HEADERS = {
-    "cupy/complex.cuh": "#pragma once\n#include <cuda/std/complex>\nusing cuda::std::complex;\n"
-    "namespace thrust { using cuda::std::complex; }\n"
-}
-
 
 class Binary(NamedTuple):
     image: bytes  # a cubin, or PTX
     lowered_names: dict[str, str]
-
-
-@functools.cache
-def _nvrtc() -> ctypes.CDLL:
-    return ctypes.CDLL(_toolkit.find("nvrtc"))
 
 
 def _find_header(folders: list[Path], name: str) -> Path | None:
@@ -71,11 +55,7 @@ def _toolkit_includes() -> list[str]:
 def _target(device: int) -> str:
     """A GPU that NVRTC does not know gets PTX for the nearest older one, which the driver finishes."""
     wanted = int(Device(device).compute_capability)
-    count = ctypes.c_int()
-    _nvrtc().nvrtcGetNumSupportedArchs(ctypes.byref(count))
-    known = (ctypes.c_int * count.value)()
-    _nvrtc().nvrtcGetSupportedArchs(known)
-    best = max((each for each in known if each <= wanted), default=wanted)
+    best = max((each for each in _nvrtc.architectures() if each <= wanted), default=wanted)
     return f"--gpu-architecture={'sm' if best == wanted else 'compute'}_{best}"
 
 
@@ -105,47 +85,6 @@ def _own_headers(source: str, options: Sequence[str]) -> dict[str, str] | None:
     return digests
 
 
-def _strings(texts: Any) -> Any:
-    return (ctypes.c_char_p * len(texts))(*(text.encode() for text in texts))
-
-
-def _product(program: ctypes.c_void_p, kind: str) -> bytes:
-    size = ctypes.c_size_t()
-    _nvrtc()[f"nvrtcGet{kind}Size"](program, ctypes.byref(size))
-    content = ctypes.create_string_buffer(size.value)
-    if size.value:
-        _nvrtc()[f"nvrtcGet{kind}"](program, content)
-    return content.raw
-
-
-def _lowered_name(program: ctypes.c_void_p, expression: str) -> str:
-    name = ctypes.c_char_p()
-    if _nvrtc().nvrtcGetLoweredName(program, expression.encode(), ctypes.byref(name)) or not name.value:
-        raise CompileException(f"NVRTC gave no name for {expression!r}")
-    return name.value.decode()
-
-
-def _run_nvrtc(source: str, options: list[str], expressions: Sequence[str], log_stream: TextIO | None) -> Binary:
-    nvrtc, program = _nvrtc(), ctypes.c_void_p()
-    headers = len(_HEADERS), _strings(_HEADERS.values()), _strings(_HEADERS)
-    if nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"kernel.cu", *headers):
-        raise CompileException("NVRTC could not create a program")
-    try:
-        for expression in expressions:
-            nvrtc.nvrtcAddNameExpression(program, expression.encode())
-        failed = nvrtc.nvrtcCompileProgram(program, len(options), _strings(options))
-        log = _product(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
-        if log_stream is not None:
-            log_stream.write(log)
-        if failed:
-            cure = _MISSING_HEADERS if "cannot open source file" in log or "could not open source file" in log else ""
-            raise CompileException(f"NVRTC could not compile the kernel:\n{log.strip()}{cure}")
-        image = _product(program, "CUBIN") or _product(program, "PTX")
-        return Binary(image, {expression: _lowered_name(program, expression) for expression in expressions})
-    finally:
-        nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
-
-
 def compile_source(
     source: str, name: str, options: Sequence[str], expressions: Sequence[str], log_stream: TextIO | None = None
 ) -> Binary:
@@ -157,12 +96,13 @@ def compile_source(
         flags.append(_target(_core.device_ordinal()))
     toolchain = " ".join([f"NVRTC {_toolkit.version('nvrtc')}", *flags])
     headers = _own_headers(source, options)
-    recipe = json.dumps([toolchain, flags, source, sorted(expressions), headers, _HEADERS], sort_keys=True)
+    recipe = json.dumps([toolchain, flags, source, sorted(expressions), headers, _nvrtc.HEADERS], sort_keys=True)
     if log_stream is None and headers is not None and (kept := _core.find_binary(recipe)):
         names, _, image = kept.partition(b"\0")
         return Binary(image, json.loads(names))
     began = time.perf_counter()
-    binary = _run_nvrtc(source, flags, expressions, log_stream)
+    compiled = _nvrtc.run(source, flags, expressions, log_stream)
+    binary = Binary(compiled.cubin or compiled.ptx, compiled.lowered_names)
     kept = json.dumps(binary.lowered_names).encode() + b"\0" + binary.image
     _core.keep_binary(recipe, name, toolchain, source, kept, time.perf_counter() - began)
     return binary

@@ -5,6 +5,7 @@ import operator
 from typing import Any, Self
 
 from lazyfuse import _core
+from lazyfuse._devices import on_gpu
 from lazyfuse.cuda import _driver, _state, runtime
 from lazyfuse.cuda._attributes import ATTRIBUTES
 
@@ -44,7 +45,7 @@ class Device:
         return self.id
 
     def __str__(self) -> str:
-        return f"cuda:{self.id}" if _core.device_info()["target"] == "cuda" else "cpu"
+        return f"cuda:{self.id}" if on_gpu() else "cpu"
 
     def __repr__(self) -> str:
         return "<CPU Device>" if str(self) == "cpu" else f"<CUDA Device {self.id}>"

@@ -11,6 +11,7 @@ from distributed.protocol.cuda import cuda_deserialize, cuda_serialize
 
 import lazyfuse as lf
 from lazyfuse import _core
+from lazyfuse._devices import on_gpu
 from lazyfuse.dask import _tasks
 
 # A worker spills at 70% of its limit and stops at 80%, by the size of its process. Memory that the pool keeps counts
@@ -23,13 +24,13 @@ def _bound_the_pool() -> None:
         limit = get_worker().memory_manager.memory_limit
     except ValueError:  # this thread is no worker's
         return
-    if limit and _core.device_info()["target"] == "cpu":
+    if limit and not on_gpu():
         _core.limit_spare_memory(int(_SPARE_SHARE * limit))
 
 
 def _to_frames(array: lf.ndarray) -> tuple[dict[str, Any], list[lf.ndarray]]:
     """The frame is a copy, since the transport exports it for good."""
-    if _core.device_info()["target"] != "cuda" or type(array) is not lf.ndarray:
+    if not on_gpu() or type(array) is not lf.ndarray:
         raise NotImplementedError("only plain arrays on a GPU")  # the next serialiser takes it
     header = {"shape": array.shape, "dtype": array.dtype.str, "is_scalar": array._is_scalar}
     return header, [array[...].flatten().view("u1")]

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from lazyfuse import _core
 from lazyfuse._conversion import asarray
 from lazyfuse._core import DeviceError, ndarray
+from lazyfuse._devices import on_gpu
+from lazyfuse._operands import element_strides
 from lazyfuse._user import arguments
-from lazyfuse._user.dialect import on_gpu
 from lazyfuse._user.launching import grid_and_block, on_stream
 from lazyfuse._user.parameters import SOURCE_NAMES
 from lazyfuse.jit._program import Program
@@ -114,7 +115,7 @@ class Kernel:
         if not on_gpu():
             raise DeviceError(f"the kernel {self.py_func.__name__} needs a GPU, and lazyfuse is running on the CPU")
         arrays = [value for value in values if isinstance(value, ndarray)]
-        integers = [n for array in arrays for n in (*array.shape, *(step // array.itemsize for step in array.strides))]
+        integers = [n for array in arrays for n in (*array.shape, *element_strides(array))]
         scalars = [
             form.dtype.type(value) for form, value in zip(forms, values, strict=True) if isinstance(form, Scalar)
         ]

@@ -3,15 +3,15 @@
 import math
 from typing import Any
 
-import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.linalg import LinAlgError
 
 from lazyfuse import _core
 from lazyfuse import _ufuncs as uf
-from lazyfuse._core import as_array, ndarray
+from lazyfuse._core import ndarray
 from lazyfuse._fallback import host_for_other_dtypes
 from lazyfuse._hints import ArrayLike, Axes
+from lazyfuse._operands import inexact, unwrapped
 from lazyfuse._shapes import expand_dims, moveaxis
 from lazyfuse._statistics import squared_magnitude
 from lazyfuse.linalg._operands import (
@@ -20,15 +20,9 @@ from lazyfuse.linalg._operands import (
     has_nan,
     identities_like,
     matrices,
-    scalar_if_0d,
     square_matrices,
 )
 from lazyfuse.linalg._singular import svdvals
-
-
-def _inexact(x: ArrayLike) -> ndarray:
-    x = as_array(x)
-    return x if x.dtype.kind in "fc" else x.astype(np.float64)
 
 
 def _euclidean(x: ndarray, axis: Axes, keepdims: bool) -> ndarray:
@@ -76,7 +70,7 @@ def _matrix_norm(x: ndarray, ord: Any, axes: tuple[int, ...], keepdims: bool) ->
 @host_for_other_dtypes
 def norm(x: ArrayLike, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False) -> ndarray:
     """A vector norm over one axis or a matrix norm over two."""
-    x = _inexact(x)
+    x = inexact(x)
     if axis is None and ord is None:
         return _euclidean(x, None, keepdims)
     axes = tuple(range(x.ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
@@ -90,7 +84,7 @@ def norm(x: ArrayLike, ord: float | str | None = None, axis: Axes = None, keepdi
 @host_for_other_dtypes
 def vector_norm(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> ndarray:
     """A vector norm over any number of axes, by default all."""
-    return _vector_norm(_inexact(x), ord, axis, keepdims)
+    return _vector_norm(inexact(x), ord, axis, keepdims)
 
 
 @host_for_other_dtypes
@@ -119,4 +113,4 @@ def cond(x: ArrayLike, p: float | str | None = None) -> ndarray:
         info, inverse = _core.solve(square_matrices(x), identities_like(x))
         is_lost = is_lost | (info != 0) | ~uf.isfinite(inverse).all(MATRIX_AXES)
         ratio = matrix_norm(_finite_part(x), ord=p) * matrix_norm(_finite_part(inverse), ord=p)
-    return scalar_if_0d(_core.where(has_nan(x), math.nan, _core.where(is_lost, math.inf, ratio)))
+    return unwrapped(_core.where(has_nan(x), math.nan, _core.where(is_lost, math.inf, ratio)))

@@ -11,6 +11,7 @@ from lazyfuse import _ufuncs as uf
 from lazyfuse._core import as_array, ndarray
 from lazyfuse._creation import eye
 from lazyfuse._hints import ArrayLike
+from lazyfuse._operands import widened
 
 MATRIX_AXES = (-2, -1)
 
@@ -56,10 +57,6 @@ def identities_like(a: ndarray) -> ndarray:
     return _core.broadcast_to(eye(a.shape[-1], dtype=a.dtype), a.shape)
 
 
-def scalar_if_0d(a: ndarray) -> ndarray:
-    return a if a.ndim else a[()]
-
-
 def any_set(flags: ndarray) -> bool:
     """Waits for the device. One flag is read as it is, which saves a launch."""
     return bool(flags if flags.size == 1 else flags.any())
@@ -67,7 +64,7 @@ def any_set(flags: ndarray) -> bool:
 
 def nan_where(is_lost: ndarray, result: ndarray) -> ndarray:
     """The result, but all NaN for the matrices of the stack that `is_lost` marks."""
-    return _core.where(is_lost[(...,) + (None,) * (result.ndim - is_lost.ndim)], math.nan, result)
+    return _core.where(widened(is_lost, result.ndim - is_lost.ndim), math.nan, result)
 
 
 def has_nan(a: ndarray) -> ndarray:

@@ -14,6 +14,7 @@ from lazyfuse._core import as_array, ndarray
 from lazyfuse._diagonals import diagonal
 from lazyfuse._fallback import host_for_other_dtypes
 from lazyfuse._hints import ArrayLike
+from lazyfuse._operands import unwrapped
 from lazyfuse._shapes import moveaxis
 from lazyfuse.linalg._operands import (
     checked,
@@ -23,7 +24,6 @@ from lazyfuse.linalg._operands import (
     identities_like,
     nan_where,
     real_dtype,
-    scalar_if_0d,
     square_matrices,
 )
 
@@ -99,7 +99,7 @@ def slogdet(a: ArrayLike) -> SlogdetResult:
     """The sign, or for a complex matrix the phase, of each determinant, and the logarithm of its magnitude."""
     a = floating(square_matrices(a))
     sign, logarithm = _sign_and_logarithm(a)
-    return SlogdetResult(scalar_if_0d(sign), scalar_if_0d(logarithm.astype(real_dtype(a.dtype), copy=False)))
+    return SlogdetResult(unwrapped(sign), unwrapped(logarithm.astype(real_dtype(a.dtype), copy=False)))
 
 
 @host_for_other_dtypes
@@ -107,7 +107,7 @@ def det(a: ArrayLike) -> ndarray:
     """The determinant of each matrix."""
     a = floating(square_matrices(a))
     sign, logarithm = _sign_and_logarithm(a)
-    return scalar_if_0d((sign * uf.exp(logarithm)).astype(a.dtype, copy=False))
+    return unwrapped((sign * uf.exp(logarithm)).astype(a.dtype, copy=False))
 
 
 @host_for_other_dtypes

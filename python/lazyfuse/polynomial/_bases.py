@@ -12,7 +12,7 @@ from lazyfuse import _ufuncs as uf
 from lazyfuse._core import as_array, ndarray, where
 from lazyfuse._fallback import host_for_other_dtypes, to_host, warn
 from lazyfuse._hints import ArrayLike, HostArray
-from lazyfuse._operands import inexact, joined, lined_up, operand, shape_with, with_ndim
+from lazyfuse._operands import inexact, joined, lined_up, operand, shape_with, widened, with_ndim
 from lazyfuse._polynomials import read_samples
 from lazyfuse._shapes import moveaxis
 from lazyfuse._statistics import squared_magnitude
@@ -23,7 +23,7 @@ Recurrence: TypeAlias = Callable[[int], tuple[float, float, float]]
 
 def terms_of(values: ArrayLike, point_axes: int) -> ndarray:
     """The first axis runs over the terms. The others come before the points' axes in the result."""
-    return with_ndim(inexact(values), 1)[(..., *(None,) * point_axes)]
+    return widened(with_ndim(inexact(values), 1), point_axes)
 
 
 def _read_degrees(deg: ArrayLike) -> HostArray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from lazyfuse import _core
 from lazyfuse._core import ndarray
+from lazyfuse._devices import on_gpu
 from lazyfuse.random._arguments import Extents, Size, extents
 from lazyfuse.random._seeded import SeedSequence
 
@@ -111,7 +112,7 @@ class _VendorGenerator(BitGenerator):
     _number: ClassVar[int]  # in lf_vendor_generator
 
     def __init__(self, seed: Any = None) -> None:
-        if _core.device_info()["target"] != "cuda":
+        if not on_gpu():
             raise _core.DeviceError(
                 f"{type(self).__name__} is cuRAND's and needs a GPU; Philox4x32 runs on the CPU too"
             )

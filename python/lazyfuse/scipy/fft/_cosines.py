@@ -7,7 +7,7 @@ from lazyfuse import _ufuncs as uf
 from lazyfuse._core import ndarray, where
 from lazyfuse._hints import ArrayLike
 from lazyfuse._joining import concatenate
-from lazyfuse._operands import compose_complex
+from lazyfuse._operands import compose_complex, with_extent
 from lazyfuse._shapes import moveaxis
 from lazyfuse.scipy.fft._fourier import OPPOSITE_NORMS, Integers, Norm, lengths_and_axes, read_operand
 
@@ -85,9 +85,7 @@ def _transform(
         period = 2 * (n if kind != 1 else n + 1 if is_sine else n - 1)
         if period == 0:
             raise ValueError("a cosine transform of type 1 needs at least two points")
-        lines = moveaxis(x, axis, -1)[..., :n]
-        if lines.shape[-1] < n:
-            lines = concatenate([lines, _zeros(lines, n - lines.shape[-1])], -1)
+        lines = with_extent(moveaxis(x, axis, -1), x.ndim - 1, n)
         y = (_sine if is_sine else _cosine)(lines, kind, norm == "ortho" if orthogonalize is None else orthogonalize)
         x = moveaxis(y * (period**-0.5 if norm == "ortho" else 1 / period if norm == "forward" else 1), -1, axis)
     return x

@@ -11,6 +11,7 @@ from lazyfuse import _ufuncs as uf
 from lazyfuse._arithmetic import clip
 from lazyfuse._core import look_up, ndarray, where
 from lazyfuse._hints import ArrayLike
+from lazyfuse._operands import widened
 from lazyfuse._shapes import moveaxis
 from lazyfuse.scipy.interpolate._cubics import CubicSpline, Samples, spline_slopes
 from lazyfuse.scipy.interpolate._pieces import Extrapolation, extrapolation
@@ -22,7 +23,6 @@ from lazyfuse.scipy.interpolate._samples import (
     interval_of,
     joined,
     require,
-    widened,
 )
 
 

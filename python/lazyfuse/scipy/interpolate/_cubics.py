@@ -10,9 +10,10 @@ from lazyfuse import _core
 from lazyfuse import _ufuncs as uf
 from lazyfuse._core import as_array, ndarray, where
 from lazyfuse._hints import ArrayLike
+from lazyfuse._operands import widened
 from lazyfuse._shapes import moveaxis
 from lazyfuse.scipy.interpolate._pieces import Extrapolation, PPoly, extrapolation
-from lazyfuse.scipy.interpolate._samples import in_double, joined, require, widened
+from lazyfuse.scipy.interpolate._samples import in_double, joined, require
 
 # In a spline's equations the neighbours weigh half as much as the diagonal. Each round of cyclic reduction about
 # squares that ratio, so after this many it is far below float64's precision, however many equations there are.

@@ -11,10 +11,10 @@ from lazyfuse import _core
 from lazyfuse import _ufuncs as uf
 from lazyfuse._core import as_array, look_up, ndarray, where
 from lazyfuse._hints import ArrayLike
-from lazyfuse._operands import inexact
+from lazyfuse._operands import inexact, widened
 from lazyfuse._shapes import flip, moveaxis
 from lazyfuse.scipy.interpolate._cubics import Samples, spline_slopes
-from lazyfuse.scipy.interpolate._samples import as_points, by_scipy, interval_of, require, widened
+from lazyfuse.scipy.interpolate._samples import as_points, by_scipy, interval_of, require
 
 Taps = list[tuple[ndarray, Any]]  # positions along one axis of a table, and their weights
 

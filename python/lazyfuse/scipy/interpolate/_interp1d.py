@@ -12,10 +12,10 @@ from lazyfuse import _ufuncs as uf
 from lazyfuse._bisection import searchsorted
 from lazyfuse._core import as_array, look_up, ndarray, where
 from lazyfuse._hints import ArrayLike
-from lazyfuse._operands import inexact
+from lazyfuse._operands import inexact, widened
 from lazyfuse._shapes import moveaxis
 from lazyfuse.scipy.interpolate._bsplines import make_interp_spline
-from lazyfuse.scipy.interpolate._samples import in_place_of_axis, interval_of, require, widened
+from lazyfuse.scipy.interpolate._samples import in_place_of_axis, interval_of, require
 
 _SPLINE_DEGREES = {"zero": 0, "slinear": 1, "quadratic": 2, "cubic": 3}
 _LOCAL_KINDS = ("linear", "nearest", "nearest-up", "previous", "next")

@@ -7,7 +7,7 @@ from typing import Any, Self
 from lazyfuse import _core, _fallback
 from lazyfuse._core import look_up, ndarray, where
 from lazyfuse._hints import ArrayLike
-from lazyfuse._operands import lined_up
+from lazyfuse._operands import lined_up, widened
 from lazyfuse._shapes import moveaxis
 from lazyfuse.scipy.interpolate._samples import (
     as_points,
@@ -16,7 +16,6 @@ from lazyfuse.scipy.interpolate._samples import (
     in_place_of_axis,
     interval_of,
     require,
-    widened,
 )
 
 Extrapolation = bool | str

@@ -44,11 +44,6 @@ def joined(*pieces: ndarray) -> ndarray:
     return _core.concatenate(pieces, 0, None, "same_kind")
 
 
-def widened(array: ndarray, axes: int) -> ndarray:
-    """With that many new axes at the end."""
-    return array[(..., *(None,) * axes)]
-
-
 def in_place_of_axis(values: ndarray, point_axes: int, axis: int) -> ndarray:
     """Moves the points' axes from the front to where the samples had their axis."""
     order = list(range(values.ndim))

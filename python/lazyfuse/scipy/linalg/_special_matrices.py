@@ -12,6 +12,7 @@ from lazyfuse._core import as_array, ndarray
 from lazyfuse._creation import zeros, zeros_like
 from lazyfuse._hints import ArrayLike, DTypeLike
 from lazyfuse._joining import concatenate
+from lazyfuse._operands import element_strides
 
 
 def _grid(rows: int, columns: int) -> tuple[ndarray, ndarray]:
@@ -32,7 +33,7 @@ def _windows(values: ndarray, rows: int, columns: int) -> ndarray:
     """The view whose element (i, j) is `values[..., i + j]`."""
     if rows * columns * values.size == 0:
         return zeros((*values.shape[:-1], rows, columns), values.dtype)
-    strides = [stride // values.itemsize for stride in values.strides]
+    strides = element_strides(values)
     return _core.strided_view(values, (*values.shape[:-1], rows, columns), (*strides, strides[-1]), 0)
 
 

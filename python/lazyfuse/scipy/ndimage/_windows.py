@@ -15,7 +15,7 @@ import numpy as np
 from lazyfuse import _core
 from lazyfuse._core import ndarray
 from lazyfuse._hints import HostArray
-from lazyfuse._operands import along
+from lazyfuse._operands import along, widened
 from lazyfuse._padding import pad
 from lazyfuse.lib.stride_tricks import sliding_window_view
 from lazyfuse.scipy.ndimage._arguments import check_dtype, read_mode
@@ -101,7 +101,7 @@ def over_footprint(combine: _core.ufunc, padded: ndarray, footprint: HostArray) 
             padded = combine_runs(combine, padded, length, axis)
         return padded
     view, axes = windows(padded, footprint.shape)
-    stand_in = next(taps(padded, footprint))[(..., *(None,) * padded.ndim)]
+    stand_in = widened(next(taps(padded, footprint)), padded.ndim)
     return combine.reduce(_core.where(footprint, view, stand_in), axes)
 
 

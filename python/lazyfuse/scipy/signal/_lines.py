@@ -8,6 +8,7 @@ import numpy as np
 from lazyfuse import _core
 from lazyfuse._core import ndarray, where
 from lazyfuse._joining import concatenate
+from lazyfuse._operands import element_strides
 from lazyfuse._padding import pad
 
 EXTENSIONS = ("constant", "wrap", "edge", "smooth", "symmetric", "reflect", "antisymmetric", "antireflect", "line")
@@ -41,7 +42,7 @@ def extended(x: ndarray, before: int, after: int, mode: str = "constant", value:
 def sliding(x: ndarray, extents: Sequence[int], step: int = 1) -> ndarray:
     """A view of the windows over the last axes, `step` apart. A window's own axes come after those of its place."""
     outer = x.ndim - len(extents)
-    strides = [stride // x.itemsize for stride in x.strides]
+    strides = element_strides(x)
     places = [(length - extent) // step + 1 for length, extent in zip(x.shape[outer:], extents, strict=True)]
     steps = [*strides[:outer], *(step * stride for stride in strides[outer:]), *strides[outer:]]
     return _core.strided_view(x, (*x.shape[:outer], *places, *extents), steps, 0)
@@ -62,6 +63,6 @@ def overlap_added(blocks: ndarray, step: int) -> ndarray:
     rows = concatenate([border, parts, border], -2).reshape(*outer, (count + 2 * layers - 2) * layers * step)
 
     # Part k of the output is the sum over j of part j of block k - j.
-    strides = [stride // rows.itemsize for stride in rows.strides[:-1]] + [layers * step, 1, (layers - 1) * step]
+    strides = [*element_strides(rows)[:-1], layers * step, 1, (layers - 1) * step]
     terms = _core.strided_view(rows, (*outer, count + layers - 1, step, layers), strides, (layers - 1) * step)
     return terms.sum(-1).reshape(*outer, (count + layers - 1) * step)[..., : (count - 1) * step + length]

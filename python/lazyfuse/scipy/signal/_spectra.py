@@ -11,6 +11,7 @@ from lazyfuse._core import as_array, broadcast_to, ndarray, where
 from lazyfuse._hints import ArrayLike
 from lazyfuse._operands import compose_complex, inexact
 from lazyfuse._shapes import moveaxis
+from lazyfuse._statistics import squared_magnitude
 from lazyfuse.scipy._optional import scipy
 from lazyfuse.scipy.signal import _trends
 from lazyfuse.scipy.signal._lines import PADDINGS, extended, overlap_added, sliding
@@ -80,10 +81,6 @@ def _segments(window: Any, nperseg: Any, noverlap: Any, nfft: Any, length: int, 
     return _Segments(window, window.size - overlap, window.size if nfft is None else int(nfft))
 
 
-def _power(spectra: ndarray) -> ndarray:
-    return spectra.real * spectra.real + spectra.imag * spectra.imag
-
-
 def _averaged(values: ndarray, average: str) -> ndarray:
     if average == "mean":
         return values.mean(-2)
@@ -128,7 +125,7 @@ def csd(
     spectra = [
         plan.transform(extended(each, 0, max(lengths) - each.shape[-1]), detrend, scale, onesided) for each in signals
     ]
-    density = _averaged(_power(spectra[0]) if x is y else spectra[0].conj() * spectra[1], average)
+    density = _averaged(squared_magnitude(spectra[0]) if x is y else spectra[0].conj() * spectra[1], average)
     density = (plan.folded(density) if onesided else density).astype(np.finfo(dtype).dtype if x is y else dtype)
     return plan.frequencies(fs, onesided), moveaxis(density, -1, int(axis))
 
@@ -224,7 +221,7 @@ def spectrogram(
     plan = _segments(window, nperseg, noverlap, nfft, lines.shape[-1], overlap_share=8)
     values, onesided = _short_time(lines, plan, detrend, plan.gain(scaling, fs) ** -0.5, return_onesided, axis)
     if mode == "psd":
-        values = plan.folded(_power(values)) if onesided else _power(values)
+        values = plan.folded(squared_magnitude(values)) if onesided else squared_magnitude(values)
     elif mode == "magnitude":
         values = abs(values)
     elif mode != "complex":

@@ -11,6 +11,7 @@ from scipy.sparse import _sparsetools  # the public products cannot write into a
 import lazyfuse as lf
 from lazyfuse import _core
 from lazyfuse._core import iota, look_up, ndarray, where
+from lazyfuse._devices import on_gpu
 from lazyfuse._hints import HostArray
 from lazyfuse.scipy.sparse._structure import (
     Compressed,
@@ -54,7 +55,7 @@ def _solve_on_cpu(inputs: tuple[HostArray, ...], output: HostArray, parameters: 
 @functools.cache
 def _prepare_routines() -> None:
     """Called before a routine is recorded, since an import must not open the device."""
-    if _core.device_info()["target"] == "cpu":
+    if not on_gpu():
         _core.set_host_routine("spmm", _multiply_on_cpu)
         _core.set_host_routine("spgemm", _multiply_sparse_on_cpu)
         _core.set_host_routine("spsv", _solve_on_cpu)

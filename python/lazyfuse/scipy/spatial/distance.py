@@ -9,7 +9,9 @@ import numpy as np
 from lazyfuse import _core, _fallback, linalg
 from lazyfuse import _ufuncs as uf
 from lazyfuse._core import as_array, look_up, ndarray, where
+from lazyfuse._devices import on_gpu
 from lazyfuse._hints import ArrayLike
+from lazyfuse._operands import element_strides
 from lazyfuse._output import Output, deliver
 from lazyfuse._statistics import cov
 from lazyfuse.scipy.spatial import _metrics
@@ -110,15 +112,11 @@ def _into(distances: ndarray, out: Output) -> ndarray:
     return deliver(distances.astype(np.float64, copy=False), out)
 
 
-def _on_cpu() -> bool:
-    return bool(_core.device_info()["target"] == "cpu")
-
-
 def _is_faster_by_components(rows: ndarray) -> bool:
     count, length = len(rows), rows.shape[-1]
     if length <= _SHORT_ROW:
         return count >= _MANY_ROWS and length > 0
-    return _on_cpu() and count >= max(_ROWS_FOR_LONG_RUNS, _ROWS_PER_COMPONENT * length)
+    return not on_gpu() and count >= max(_ROWS_FOR_LONG_RUNS, _ROWS_PER_COMPONENT * length)
 
 
 def _by_components(rows: ndarray) -> ndarray:
@@ -151,7 +149,7 @@ def _pairs(count: int) -> tuple[ndarray, ndarray]:
 def _around_a_ring(rows: ndarray, measure: Measure) -> ndarray:
     """Pairs each row with those up to half way round a ring of them. A CPU vectorises that, and not gathered rows."""
     count, ring = len(rows), _by_components(_core.concatenate([rows, rows], 0, None, "no"))
-    strides = [stride // ring.itemsize for stride in ring.strides]
+    strides = element_strides(ring)
     ahead = _core.strided_view(ring, (count // 2, *rows.shape), (strides[0], *strides), strides[0])
     first, second = _pairs(count)
     gap = second - first
@@ -165,7 +163,7 @@ def pdist(X: ArrayLike, metric: Any = "euclidean", *, out: Output = None, **kwar
         return _from_scipy("pdist")(X, metric, out=out, **kwargs)
     (rows,), measure = _prepared(name, [_observations("X", X, name)], kwargs)
     is_symmetric = name != "kl_divergence"
-    if is_symmetric and _on_cpu() and _is_faster_by_components(rows):
+    if is_symmetric and not on_gpu() and _is_faster_by_components(rows):
         return _into(_around_a_ring(rows, measure), out)
     return _into(measure(*(look_up(rows, which) for which in _pairs(len(rows)))), out)
 

@@ -8,8 +8,8 @@ import numpy as np
 import scipy.sparse.linalg
 
 import lazyfuse as lf
-from lazyfuse import _core
 from lazyfuse._core import look_up, ndarray
+from lazyfuse._devices import on_gpu
 from lazyfuse.scipy._host_objects import call_uncounted, on_host
 from lazyfuse.scipy.sparse._arguments import read_dense
 from lazyfuse.scipy.sparse._base import issparse, on_device
@@ -20,20 +20,16 @@ from lazyfuse.scipy.sparse._products import solve_triangle
 from lazyfuse.scipy.sparse.linalg._banded import BandFactors, factor_band
 
 
-def _is_on_cpu() -> bool:
-    return bool(_core.device_info()["target"] == "cpu")
-
-
 def _with_superlu(name: str, *args: Any, **options: Any) -> Any:
     """SuperLU is the CPU's own routine, and for a GPU a host fallback."""
     function = getattr(scipy.sparse.linalg, name)
-    if _is_on_cpu():
+    if not on_gpu():
         return call_uncounted(function, *args, **options)
     return on_host(function, f"scipy.sparse.linalg.{name}")(*args, **options)
 
 
 def _factor_on_gpu(matrix: Any, dtype: np.dtype[Any]) -> BandFactors | None:
-    if _is_on_cpu() or matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+    if not on_gpu() or matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         return None
     return factor_band(matrix._compressed(0, dtype))
 
@@ -80,7 +76,7 @@ class SuperLU:
         self.shape, self.nnz = factors.shape, factors.nnz
         self.L, self.U = on_device(factors.L), on_device(factors.U)
         self.perm_r, self.perm_c = lf.asarray(factors.perm_r), lf.asarray(factors.perm_c)
-        self._supernodal = factors if _is_on_cpu() else None
+        self._supernodal = None if on_gpu() else factors
 
     @functools.cached_property
     def _inverse_permutations(self) -> tuple[ndarray, ndarray]:

@@ -15,7 +15,9 @@ import numpy as np
 import lazyfuse as lf
 from lazyfuse import _core
 from lazyfuse._core import ndarray, where
+from lazyfuse._devices import on_gpu
 from lazyfuse._hints import HostArray
+from lazyfuse._statistics import squared_magnitude
 from lazyfuse.scipy.sparse._arguments import read_dense
 from lazyfuse.scipy.sparse.linalg._operators import LinearOperator, Map, as_square_operator, working_dtype
 
@@ -37,7 +39,7 @@ class Step(NamedTuple):
 
 def steps_ahead(vector: ndarray, callback: Any = None) -> int:
     """A wait costs the CPU nothing, and a callback must see no work beyond its own step."""
-    if callback is not None or _core.device_info()["target"] == "cpu":
+    if callback is not None or not on_gpu():
         return 1
     return max(1, min(_MOST_STEPS_AHEAD, _MOST_BYTES_AHEAD // max(vector.nbytes, 1)))
 
@@ -67,9 +69,7 @@ def inner(a: ndarray, b: ndarray) -> ndarray:
 
 
 def squared_length(vector: ndarray) -> ndarray:
-    if vector.dtype.kind == "c":
-        return (vector.real * vector.real + vector.imag * vector.imag).sum()
-    return (vector * vector).sum()
+    return squared_magnitude(vector).sum()
 
 
 def length(vector: ndarray) -> ndarray:
