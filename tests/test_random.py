@@ -131,6 +131,15 @@ def test_a_long_draw_is_its_pieces(start):
     np.testing.assert_array_equal(whole.random(n, np.float32).get()[-99:], want)
 
 
+def test_a_jump_gives_a_copy_far_along_the_stream():
+    bits = lf.random.default_rng(3).bit_generator
+    counters = [
+        each.state["state"]["counter"] for each in (bits.jumped(), bits.jumped(2), bits.jumped().jumped(), bits)
+    ]
+    assert counters == [0x9E3779B97F4A7C15, 0x3C6EF372FE94F82A, 0x3C6EF372FE94F82A, 0]
+    assert bits.jumped().state["state"]["key"] == bits.state["state"]["key"]
+
+
 def test_monte_carlo_stores_no_samples():
     rng, n = lf.random.default_rng(4), 2**19
     lf.synchronize()

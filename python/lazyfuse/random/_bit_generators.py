@@ -1,6 +1,8 @@
 """Sources of random bits on the device. All that changes in one is its RandomSource, which is changed in place."""
 
+import copy
 import math
+import operator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +14,7 @@ from lazyfuse.random._arguments import Extents, Size, extents
 from lazyfuse.random._seeded import SeedSequence
 
 STATE_VERSION = 1
+_JUMP = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, whose multiples stay as far apart as any can
 
 # These rows add the element's position to the first counter themselves.
 _TAKE_POSITIONS = frozenset(
@@ -104,6 +107,10 @@ class Philox4x32(BitGenerator):
         count = math.prod(shape)
         positions = _core.iota(count).reshape(shape) if shape else None
         return _numbers(row, *self._source.draw(count), positions, parameter)
+
+    def jumped(self, jumps: int = 1) -> Self:
+        """A copy that is far along the same stream."""
+        return copy.copy(self).advance(operator.index(jumps) * _JUMP)
 
 
 class _VendorGenerator(BitGenerator):

@@ -4,6 +4,7 @@ import abc
 from typing import Any, Self
 
 import numpy as np
+from numpy.random.bit_generator import ISpawnableSeedSequence
 
 from lazyfuse._core import ndarray
 from lazyfuse._hints import ArrayLike, DTypeLike
@@ -88,6 +89,7 @@ class Generator(Continuous, Multivariate, Sampling, metaclass=abc.ABCMeta):
 
 
 Generator.register(HostGenerator)
+ISpawnableSeedSequence.register(Generator)  # so that `numpy.random.default_rng`, and with it SciPy's `rng`, takes one
 
 
 def default_rng(seed: Any = None) -> Generator:

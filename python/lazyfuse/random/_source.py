@@ -6,7 +6,8 @@ import numpy as np
 
 from lazyfuse import _ufuncs as uf
 from lazyfuse._core import internal_ufuncs, ndarray
-from lazyfuse.random._arguments import FLOAT32, FLOAT64, Extents, Parameter
+from lazyfuse._hints import DTypeLike, HostArray
+from lazyfuse.random._arguments import FLOAT32, FLOAT64, Extents, Parameter, extents
 from lazyfuse.random._bit_generators import BitGenerator
 
 select = internal_ufuncs["where"]  # unlike numpy.where, it gives a scalar for scalars
@@ -26,9 +27,11 @@ class Source:
     def __repr__(self) -> str:
         return f"{self} at 0x{id(self):X}"
 
-    def _seeded_bits(self) -> np.random.BitGenerator:
-        """One of NumPy's, seeded from this stream, for SciPy to draw from. It waits."""
-        return np.random.PCG64(self._with("bits", (2,), 0).get())
+    def generate_state(self, n_words: int, dtype: DTypeLike = np.uint32) -> HostArray:
+        """The next draws, on the host. With this method it can seed NumPy's generators, as a SeedSequence does."""
+        if np.dtype(dtype) not in (np.uint32, np.uint64):
+            raise ValueError("only support uint32 or uint64")
+        return self._with("bits", extents(n_words), 0).get().astype(dtype)
 
     def _standard(self, name: str, shape: Extents, dtype: np.dtype[Any] = FLOAT64) -> ndarray:
         return self._bit_generator._draw(f"random_{name}32" if dtype == FLOAT32 else f"random_{name}", shape)

@@ -120,4 +120,4 @@ def boxcox_llf(
     return likelihood
 
 
-__getattr__ = object_getattr("scipy.stats", with_classes=("qmc",))
+__getattr__ = object_getattr("scipy.stats")
