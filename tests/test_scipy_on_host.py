@@ -25,6 +25,7 @@ LIFTED = """
     interpolate.make_interp_spline(x, y, bc_type="periodic")(x + 0.1)
     interpolate.make_interp_spline(x, y, 1, xp.concatenate([x[:1], x, x[-1:]]))(x / 3)
     interpolate.interp1d(x, y, "quadratic")(x / 3)
+    interpolate.splder(interpolate.make_smoothing_spline(x, y, lam=0.1))(x / 3)
     interpolate.splev(x / 3, interpolate.make_interp_spline(x, y))
     interpolate.PPoly.from_spline(interpolate.make_interp_spline(x, y))(x / 3)
     interpolate.PPoly.from_bernstein_basis(interpolate.BPoly(y[:6].reshape(3, 2), x[:3])).c
@@ -160,10 +161,12 @@ def test_setting_an_attribute_reaches_the_distribution():
         "stats.norm(1, 2).rvs(3, RandomState(seed))",
         "stats.bootstrap((x,), np.mean, n_resamples=9, method='basic', rng=default_rng(seed)).bootstrap_distribution",
         "stats.qmc.Sobol(2, rng=default_rng(seed)).random(2)",
+        "scipy.spatial.transform.Rotation.random(2, rng=default_rng(seed)).as_quat()",
+        "np.random.default_rng(default_rng(seed)).spawn(2)[1].random(3)",
     ],
 )
 def test_a_generator_seeds_scipy(call):
-    names = vars(lf.random) | {"stats": lf.scipy.stats, "np": np, "x": lf.asarray(X)}
+    names = vars(lf.random) | {"stats": lf.scipy.stats, "np": np, "scipy": scipy, "x": lf.asarray(X)}
     first, again, other = (lf.asnumpy(eval(call, names | {"seed": seed})) for seed in (1, 1, 2))
     assert np.array_equal(first, again) and not np.array_equal(first, other)
 
@@ -173,6 +176,25 @@ def test_scipy_moves_a_generator_on():
     frozen.random_state = rng
     draws = np.stack([frozen.rvs(400), *(lf.scipy.stats.norm.rvs(size=400, random_state=rng) for _ in range(2))])
     assert abs(np.corrcoef(lf.asnumpy(draws)) - np.eye(3)).max() < 0.2
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        ("CubicSpline(x, y)", "c"),
+        ("CubicSpline(x, y)", "x"),
+        ("make_interp_spline(x, y)", "c"),
+        ("make_interp_spline(x, y)", "t"),
+        ("interp1d(x, y)", "y"),
+        ("interp1d(x, y)", "x"),
+    ],
+)
+def test_an_interpolator_follows_a_numpy_array_that_is_assigned(call, name):
+    ours, theirs = (evaluate(f"interpolate.{call}", *each) for each in ((lf, lf.scipy), (np, scipy)))
+    doubled = 2 * getattr(theirs, name)
+    for each in (ours, theirs):
+        setattr(each, name, doubled)
+    assert_same(ours(X / 3), theirs(X / 3), rtol=1e-12, atol=1e-12)
 
 
 def test_extending_a_piecewise_polynomial():

@@ -62,7 +62,7 @@ def _host_form(value: Any) -> Any:
         return value.value
     for ours, theirs in ((Generator, np.random.Generator), (RandomState, np.random.RandomState)):
         if ours in type(value).__mro__:  # `isinstance` would also take those that have NumPy's streams
-            return theirs(value._seeded_bits())
+            return theirs(np.random.PCG64(value.generate_state(4)))
     convert = getattr(type(value), "_host_form", None)
     return convert(value) if convert else _Callback(value) if _is_callback(value) else value
 
@@ -73,6 +73,10 @@ def to_scipy(value: Any) -> Any:
 
 
 def _device_form(value: Any) -> Any:
+    if type(value) is getattr(sys.modules.get("scipy.interpolate"), "BSpline", None):
+        from lazyfuse.scipy.interpolate import BSpline
+
+        return BSpline._from_host(value)
     if "scipy.sparse" not in sys.modules or not sys.modules["scipy.sparse"].issparse(value):
         return value
     from lazyfuse.scipy.sparse._base import from_scipy
@@ -105,7 +109,7 @@ def _hide_extra_arguments(function: Callable[..., Any], args: tuple[Any, ...], k
 
 
 def call_uncounted(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Calls a function of SciPy's, and carries arrays, sparse arrays and other objects there and back."""
+    """Calls a function of SciPy's, and carries arrays, sparse arrays, splines and other objects there and back."""
 
     def carrying(*args: Any, **kwargs: Any) -> Any:
         return _map(_device_form, function(*_map(_host_form, args), **_map(_host_form, kwargs)))

@@ -16,6 +16,7 @@ from lazyfuse._shapes import moveaxis
 from lazyfuse.scipy.interpolate._cubics import CubicSpline, Samples, spline_slopes
 from lazyfuse.scipy.interpolate._pieces import Extrapolation, extrapolation
 from lazyfuse.scipy.interpolate._samples import (
+    UploadsArrays,
     as_points,
     by_scipy,
     in_double,
@@ -30,7 +31,7 @@ def _zero_rows(count: int, like: ndarray) -> ndarray:
     return _core.full((count, *like.shape[1:]), like.dtype, "C", 0)
 
 
-class BSpline:
+class BSpline(UploadsArrays):
     """The spline of degree `k` with the knots `t` and coefficients `c`. Making one waits to check the knots."""
 
     t: ndarray

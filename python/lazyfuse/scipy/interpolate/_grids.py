@@ -14,7 +14,7 @@ from lazyfuse._hints import ArrayLike
 from lazyfuse._operands import inexact, widened
 from lazyfuse._shapes import flip, moveaxis
 from lazyfuse.scipy.interpolate._cubics import Samples, spline_slopes
-from lazyfuse.scipy.interpolate._samples import as_points, by_scipy, interval_of, require
+from lazyfuse.scipy.interpolate._samples import UploadsArrays, as_points, by_scipy, interval_of, require
 
 Taps = list[tuple[ndarray, Any]]  # positions along one axis of a table, and their weights
 
@@ -48,7 +48,7 @@ def _taps(grid: ndarray, x: ndarray, method: str) -> Taps:
     ]
 
 
-class RegularGridInterpolator:
+class RegularGridInterpolator(UploadsArrays):
     """Values on a grid whose spacing may be uneven, read by the method 'linear', 'nearest', 'slinear' or 'cubic'.
 
     With `bounds_error`, a call waits to check its points. Else those outside get `fill_value`, or None extrapolates.

@@ -15,13 +15,13 @@ from lazyfuse._hints import ArrayLike
 from lazyfuse._operands import inexact, widened
 from lazyfuse._shapes import moveaxis
 from lazyfuse.scipy.interpolate._bsplines import make_interp_spline
-from lazyfuse.scipy.interpolate._samples import in_place_of_axis, interval_of, require
+from lazyfuse.scipy.interpolate._samples import UploadsArrays, in_place_of_axis, interval_of, require
 
 _SPLINE_DEGREES = {"zero": 0, "slinear": 1, "quadratic": 2, "cubic": 3}
 _LOCAL_KINDS = ("linear", "nearest", "nearest-up", "previous", "next")
 
 
-class interp1d:
+class interp1d(UploadsArrays):
     """Interpolation along one axis: 'linear', 'nearest', 'nearest-up', 'previous', 'next', or a spline's degree.
 
     Outside the samples a call raises, for which it waits, or gives `fill_value`: one value, a pair or 'extrapolate'.
@@ -49,7 +49,7 @@ class interp1d:
             order = _core.argsort(x, 0)
             x, rows = look_up(x, order), look_up(rows, order)
         self.x, self._rows = (x.copy(), rows.copy()) if copy else (x, rows)
-        self.y, self._kind, self.copy = moveaxis(self._rows, 0, axis), kind, copy
+        self._kind, self.copy = kind, copy
         self.bounds_error = bounds_error
         self.fill_value = fill_value
         if kind not in _LOCAL_KINDS:
@@ -59,6 +59,16 @@ class interp1d:
             self._spline = make_interp_spline(self.x, self._rows, degree, check_finite=False)
             if degree > 1:  # as in SciPy, one NaN spoils the whole curve
                 self._spline.c = where(uf.isnan(self._rows).any(), math.nan, self._spline.c)
+
+    @property
+    def y(self) -> ndarray:
+        return moveaxis(self._rows, 0, self.axis)
+
+    @y.setter
+    def y(self, values: ArrayLike) -> None:
+        if (given := inexact(values)).shape != self.y.shape:
+            raise ValueError(f"y must keep its shape {self.y.shape}, and cannot have {given.shape}")
+        self._rows = moveaxis(given, self.axis, 0)
 
     @property
     def fill_value(self) -> Any:

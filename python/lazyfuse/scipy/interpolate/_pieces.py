@@ -10,6 +10,7 @@ from lazyfuse._hints import ArrayLike
 from lazyfuse._operands import lined_up, widened
 from lazyfuse._shapes import moveaxis
 from lazyfuse.scipy.interpolate._samples import (
+    UploadsArrays,
     as_points,
     by_scipy,
     in_double,
@@ -25,7 +26,7 @@ def extrapolation(given: Extrapolation | None, default: Extrapolation) -> Extrap
     return default if given is None else given if given == "periodic" else bool(given)
 
 
-class PPoly:
+class PPoly(UploadsArrays):
     """Between `x[i]` and `x[i + 1]`, the polynomial in `t - x[i]` with the coefficients `c[:, i]`, highest first.
 
     A call is a search and Horner's rule in one kernel. Making one waits to check the breakpoints.

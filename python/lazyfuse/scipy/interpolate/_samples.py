@@ -17,6 +17,13 @@ def by_scipy(name: str, /, *args: Any, **kwargs: Any) -> Any:
     return call_scipy("scipy.interpolate", name, *args, **kwargs)
 
 
+class UploadsArrays:
+    """A program may assign NumPy's arrays to an interpolator's attributes, as it does to those of SciPy's."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, as_array(value) if name in ("c", "t", "values", "x") else value)
+
+
 def in_double(values: ArrayLike) -> ndarray:
     """A copy as float64 or complex128."""
     array = as_array(values)[...]
