@@ -145,6 +145,7 @@ def test_construction_and_other_dtypes(source):
     L = cls(D); before = L @ row; L[xp.asarray([7, 1])] = 0; L *= 2; before, L @ row, L.sum(0), L.toarray(), L.nnz
     L = cls(A); L.T, L[2:9], 2 * L, -L, L.copy(), L.astype("f4"), L.shape, (L + B).toarray(), (B - L).toarray()
     L = cls(A); E.T @ L, sp.vstack([L, L]), sp.csr_array(L), sp.issparse(L), sp.isspmatrix(L), sp.isspmatrix_lil(L)
+    round(cls(D) / 3, 1) | round(cls(D)).toarray()
     cls(D)[19, 0] | len(cls(D)) | isinstance(cls(D), sp.sparray), isinstance(cls(D), sp.spmatrix)
 """)
 def test_formats_for_assembly_lead_to_the_device(name, source):

@@ -130,6 +130,9 @@ class _HostFormat(KeptOnHost):
     def __bool__(self) -> bool:
         return bool(self._matrix)
 
+    def __round__(self, ndigits: int = 0) -> Any:
+        return _from_host(round(self._matrix, ndigits))
+
     def __repr__(self) -> str:
         return repr(self._matrix)
 
