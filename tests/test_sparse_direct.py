@@ -22,7 +22,7 @@ DEFINITE = (poisson(scipy_sparse, 12) + scipy_sparse.diags(np.linspace(0.2, 2, N
 
 @pytest.fixture
 def as_on_a_gpu(monkeypatch):
-    monkeypatch.setattr(_direct, "_is_on_cpu", lambda: False)
+    monkeypatch.setattr(_direct, "on_gpu", lambda: True)
 
 
 def banded(size, width, dtype="float64"):
