@@ -123,6 +123,8 @@ def test_moving_between_backends():
         da.ma.masked_less(da.from_array(HOST), 0).to_backend("lazyfuse")
     with pytest.raises(TypeError):
         da.from_array(np.array(["text"])).to_backend("lazyfuse")
+    with pytest.raises(lf.UnsupportedDTypeError, match="no arrays of StringDType"):
+        da.from_array(np.array(["text"], "T"), 1).to_backend("lazyfuse")
 
 
 def test_storing_into_a_host_array():

@@ -60,6 +60,22 @@ def test_text_gives_numpys_table(reader, text, options):
     assert_same(getattr(lf, reader)(io.StringIO(text), **options), getattr(np, reader)(io.StringIO(text), **options))
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda xp: xp.loadtxt(io.StringIO("a bc"), dtype="T"),
+        lambda xp: xp.genfromtxt(io.StringIO("a bc"), dtype="T"),
+        lambda xp: xp.fromiter(["a", "bc"], "T"),
+        lambda xp: xp.zeros_like(np.array(["a", "bc"], "T")),
+    ],
+)
+def test_strings_of_any_length_stay_on_the_host(make):
+    with counting() as counts:
+        ours = make(lf)
+    np.testing.assert_array_equal(ours, make(np), strict=True)
+    assert counts.host_fallbacks == 1
+
+
 def test_bad_text_gives_numpys_error_and_a_mask_is_kept():
     with pytest.raises(ValueError, match="'1,5' to float64 at row 0"):
         lf.loadtxt(io.StringIO("1,5 2\n"))

@@ -9,7 +9,7 @@ import numpy as np
 from lazyfuse import _core
 from lazyfuse._core import as_array, ndarray
 from lazyfuse._devices import require_here
-from lazyfuse._fallback import host_for_other_dtypes
+from lazyfuse._fallback import host_for_other_dtypes, in_native_order
 from lazyfuse._hints import ArrayLike, DTypeLike, Order, Shape
 from lazyfuse._operands import is_host_scalar
 
@@ -82,7 +82,7 @@ def _like(
         return make(prototype.shape, prototype.dtype if dtype is None else dtype, "C")
     is_bare = isinstance(prototype, np.ndarray) and not (subok and prototype.__array_priority__ > 0)
     model: Any = prototype if is_bare else as_array(prototype)  # which leaves a masked array to NumPy
-    dtype = model.dtype.newbyteorder("=") if dtype is None else dtype
+    dtype = in_native_order(model.dtype) if dtype is None else dtype
     extents: Any = model.shape if shape is None else np.broadcast_shapes(shape)  # type: ignore[arg-type]
     flags, order = model.flags, order or "K"
     if order == "A":

@@ -68,6 +68,10 @@ def is_device_dtype(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biufc" and dtype.char not in "gG" and dtype.isnative
 
 
+def in_native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return dtype if dtype.isnative else dtype.newbyteorder("=")  # StringDType has no byte order, and refuses one
+
+
 def _map(function: Callable[[Any], Any], value: Any) -> Any:
     """Apply the function to all that lists, tuples and dicts hold, however deeply.
 

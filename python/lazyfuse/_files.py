@@ -34,7 +34,7 @@ def _upload(name: str, host: Any) -> Any:
         return [_upload(name, each) for each in host]
     if not isinstance(host, np.ndarray):
         return host
-    if type(host) is np.ndarray and _fallback.is_device_dtype(host.dtype.newbyteorder("=")):
+    if type(host) is np.ndarray and _fallback.is_device_dtype(_fallback.in_native_order(host.dtype)):
         return _core.as_array(host)
     _fallback.record(f"numpy.{name}")
     return host

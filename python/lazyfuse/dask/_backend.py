@@ -9,7 +9,7 @@ from dask.tokenize import tokenize
 from dask.utils import Dispatch
 
 import lazyfuse as lf
-from lazyfuse._fallback import is_device_dtype
+from lazyfuse._fallback import in_native_order, is_device_dtype
 
 to_lazyfuse = Dispatch("to_lazyfuse")
 to_lazyfuse.register(object, lf.asarray)
@@ -33,9 +33,10 @@ class Backend(ArrayBackendEntrypoint):
             return data
         if isinstance(data._meta, np.ma.MaskedArray):
             raise lf.UnsupportedDTypeError("lazyfuse has no masked arrays: fill the chunks first")
-        if not is_device_dtype(data.dtype.newbyteorder("=")):
+        dtype = in_native_order(data.dtype)
+        if not is_device_dtype(dtype):
             raise lf.UnsupportedDTypeError(f"lazyfuse has no arrays of {data.dtype}")
-        return data.map_blocks(to_lazyfuse, meta=lf.empty((0,) * data.ndim, data.dtype.newbyteorder("=")), **kwargs)
+        return data.map_blocks(to_lazyfuse, meta=lf.empty((0,) * data.ndim, dtype), **kwargs)
 
     @property
     def RandomState(self) -> type:
