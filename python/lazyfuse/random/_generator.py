@@ -36,6 +36,9 @@ class Generator(Continuous, Multivariate, Sampling, metaclass=abc.ABCMeta):
     def bit_generator(self) -> BitGenerator:
         return self._bit_generator
 
+    def _scipy_form(self) -> np.random.Generator:
+        return np.random.Generator(np.random.PCG64(self.generate_state(4)))
+
     def spawn(self, n_children: int) -> list[Self]:
         """New generators whose streams are independent of this one's and of each other's."""
         return [type(self)(child) for child in self._bit_generator.spawn(n_children)]

@@ -32,6 +32,9 @@ class RandomState(Continuous, Multivariate, Sampling, metaclass=abc.ABCMeta):
     def __init__(self, seed: Any = None) -> None:
         self._bit_generator = seed if isinstance(seed, BitGenerator) else Philox4x32(seed)
 
+    def _scipy_form(self) -> np.random.RandomState:
+        return np.random.RandomState(np.random.PCG64(self.generate_state(4)))
+
     def seed(self, seed: Any = None) -> None:
         self._bit_generator._seed(seed)
 

@@ -1,7 +1,8 @@
 """The host fallback for SciPy, which deals in objects and callbacks, and not only in arrays.
 
 An object that stands for one of SciPy's, such as a distribution, a spline or a sparse array, has a method `_host_form`.
-It gives SciPy's own object, which is what SciPy's functions are handed.
+It gives SciPy's own object, which is what SciPy's functions are handed. A random generator has `_scipy_form` instead,
+since NumPy's fallbacks also call `_host_form`, and must pass a generator on as it is.
 """
 
 import dataclasses
@@ -13,12 +14,9 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from lazyfuse import _fallback
 from lazyfuse._core import ndarray
 from lazyfuse._fallback import _map
-from lazyfuse.random import Generator, RandomState
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -60,10 +58,7 @@ def _is_callback(value: Any) -> bool:
 def _host_form(value: Any) -> Any:
     if type(value) is _PassedOn:
         return value.value
-    for ours, theirs in ((Generator, np.random.Generator), (RandomState, np.random.RandomState)):
-        if ours in type(value).__mro__:  # `isinstance` would also take those that have NumPy's streams
-            return theirs(np.random.PCG64(value.generate_state(4)))
-    convert = getattr(type(value), "_host_form", None)
+    convert = getattr(type(value), "_host_form", None) or getattr(type(value), "_scipy_form", None)
     return convert(value) if convert else _Callback(value) if _is_callback(value) else value
 
 
