@@ -210,7 +210,8 @@ def make_interp_spline(
     """
     k, ends = operator.index(k), _cubic_conditions(bc_type)
     if t is not None or ends is None or not (k == 3 or (k in (0, 1) and bc_type is None)):
-        return BSpline._from_host(by_scipy("make_interp_spline", x, y, k, t, bc_type, axis, check_finite))
+        spline: BSpline = by_scipy("make_interp_spline", x, y, k, t, bc_type, axis, check_finite)
+        return spline
     samples = Samples(x, y, axis, check_finite)
     x = samples.x
     if k < 3:
