@@ -1,4 +1,4 @@
-"""The `device` and `like` arguments of functions that make arrays."""
+"""Which device is in use, and the `device` and `like` arguments of functions that make arrays."""
 
 import functools
 
