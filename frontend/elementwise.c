@@ -118,7 +118,7 @@ static lf_status choose(lf_op op, const lf_operand *inputs, const lf_options *op
     if (status) return status;
     for (int k = 0; k < call->count; k++) {
         if (inputs[k].array || !(status = lf_scalar_as(&inputs[k], call->loop.inputs[k], &call->scalars[k]))) continue;
-        if (!(lf_ops[op].flags & LF_OP_COMPARES)) return status;
+        if (!(lf_ops[op].flags & LF_OP_COMPARES) || !lf_is_integer(call->loop.inputs[k])) return status;
         compare_out_of_range(call, inputs, k);
         break;
     }

@@ -3,6 +3,7 @@
 #include "frontend/flush.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -149,6 +150,8 @@ lf_status lf_scalar_as(const lf_operand *scalar, lf_dtype dtype, lf_value *value
                            is_negative ? 0 - scalar->value.u64 : scalar->value.u64, lf_dtypes[dtype].name);
         }
     }
+    if (scalar->type.strength == LF_WEAK_BIG_INT && isinf(scalar->value.f64))
+        return lf_fail(LF_ERR_OVERFLOW, "int too large to convert to float");
     if (own == dtype)
         lf_copy_value(value, &scalar->value);
     else

@@ -61,7 +61,7 @@ typedef enum { LF_CAST_SAME_KIND, LF_CAST_NO, LF_CAST_EQUIV, LF_CAST_SAFE, LF_CA
 typedef enum {
     LF_STRONG,
     LF_WEAK,         /* held as int64 (uint64 above its range), float64 or complex128 */
-    LF_WEAK_BIG_INT, /* an integer beyond 64 bits, held as the nearest float64 */
+    LF_WEAK_BIG_INT, /* an integer beyond 64 bits, held as the nearest float64, which may be infinite */
 } lf_strength;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* python/transfer.c: Python and NumPy values become operands and arrays, and arrays become NumPy values. */
 #include "python/core.h"
 
+#include <math.h>
 #include <numpy/arrayscalars.h>
 #include <string.h>
 
@@ -140,7 +141,10 @@ static bool read_python_int(PyObject *number, lf_operand *operand) {
     PyErr_Clear();
     operand->type = (lf_type){LF_FLOAT64, LF_WEAK_BIG_INT};
     operand->value.f64 = PyLong_AsDouble(number);
-    return !PyErr_Occurred();
+    /* It can still be compared with integers. Any other use is refused when its dtype is known. */
+    if (PyErr_Occurred()) operand->value.f64 = overflow < 0 ? -INFINITY : INFINITY;
+    PyErr_Clear();
+    return true;
 }
 
 lf_dtype lfpy_dtype_of_numpy_scalar(PyObject *object) {

@@ -65,7 +65,7 @@ def test_clip(pairs):
 
 @pytest.mark.parametrize("name", ["add", "divide", "less", "maximum", "arctan2"])
 def test_python_integers_out_of_range(name, pairs):
-    numbers = [(n, n) for n in (-1, 128, 300, 2**31, 2**63, -(2**63) - 1)]
+    numbers = [(n, n) for n in (-1, 128, 300, 2**31, 2**63, -(2**63) - 1, 10**400, -(10**400))]
     compare(name, itertools.product(pairs[1 : len(DTYPES)], numbers))
 
 
