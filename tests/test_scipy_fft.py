@@ -38,6 +38,7 @@ def test_cosines_and_sines(name, kind):
     [f(noise(2, 6), n) for f in (fftpack.rfft, fftpack.irfft) for n in (None, 5, 9, 1)], fftpack.rfftfreq(5, 0.5)
     [f(noise(4, 6), (3, 8)) for f in (fftpack.fft2, fftpack.ifft2, fftpack.fftn, fftpack.ifftn)]
     fftpack.fft(noise(4, 6), 5, 0), fftpack.ifft(noise(6))
+    [f(noise(3, 1, dtype="c16")) for f in (fft.irfftn, fft.irfft2, fft.hfftn, fft.hfft2)]
     [f(noise(2, 8), norm=n) for f in (fftpack.dct, fftpack.idct, fftpack.dst, fftpack.idst) for n in (None, "ortho")]
     [f(noise(8), 4) for f in (fftpack.dctn, fftpack.idctn, fftpack.dstn, fftpack.idstn)]
 """)

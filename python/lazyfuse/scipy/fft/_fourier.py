@@ -82,7 +82,7 @@ def _over(transform: Callable[..., ndarray], x: ndarray, s: Integers, axes: Inte
     if not chosen and transform in (numpy_fft.rfftn, numpy_fft.irfftn):
         raise ValueError("at least 1 axis must be transformed")
     if s is None and transform is numpy_fft.irfftn:
-        lengths[-1] = 2 * (lengths[-1] - 1)
+        lengths[-1] = max(1, 2 * (lengths[-1] - 1))
     return transform(x, lengths, chosen, norm)
 
 
