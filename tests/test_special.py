@@ -205,6 +205,13 @@ def test_whole_results_are_exact():
     assert_same(results, (*(np.array(each, float) for each in wanted), np.cumprod(np.full(20, 10.0))))
 
 
+def test_binom_is_finite_until_its_result_overflows():
+    n = np.array([1.4384498882876777e111, 1e300, 1029, 1.8e154, 2000])
+    k = np.array([2.000000000000002, 1.000000000000001, 514, 2, 1000])
+    wanted = [*scipy.special.binom(n[:2], k[:2]), float(math.comb(1029, 514)), 0.9e154 * 1.8e154, np.inf]
+    np.testing.assert_allclose(special.binom(n, k).get(), wanted, rtol=1e-11)
+
+
 ROWS = np.array([[1000, 999, -np.inf, 3], [0, -40, -50, -800], [-np.inf] * 4, [np.inf, 1, 2, 3], [np.nan, 0, 1, 2]])
 CALLS = [
     "softmax(rows[:2], axis=1)",

@@ -119,9 +119,16 @@ LF_FN f64 lf_beta_f64(f64 a, f64 b) {
 lf_outlined f64 lf_binom_f64(f64 n, f64 k) {
     if (n < 0 && lf_is_pole(n)) return lf_nan_f64;
     const f64 fewer = n >= 0 && lf_is_pole(-n) && k > n / 2 ? n - k : k;
-    if (fewer != lf_floor_f64(fewer) || fewer > 64) return 1 / ((n + 1) * lf_beta_f64(1 + n - k, 1 + k));
+    if (fewer != lf_floor_f64(fewer) || fewer > 64) {
+        const f64 beta = lf_beta_f64(1 + n - k, 1 + k);
+        if (!(lf_fabs_f64(beta) < 0x1p-1000 && n > 0)) return 1 / ((n + 1) * beta);
+        f64 sign; /* beta underflows well before the result overflows */
+        const f64 size = lf_exp_f64(-lf_signed_betaln(1 + n - k, 1 + k, &sign) - lf_log1p_f64(n));
+        return sign * size;
+    }
     f64 product = n != n ? n : fewer < 0 ? 0 : 1;
-    for (f64 i = 1; i <= fewer; i++) product = product * (n - (i - 1)) / i;
+    for (f64 i = 1; i <= fewer; i++)
+        product = lf_fabs_f64(product) < 0x1p53 ? product * (n - (i - 1)) / i : product * ((n - (i - 1)) / i);
     return product;
 }
 
