@@ -43,6 +43,7 @@ test_without_nan = table_test(
     xp.nanvar(n, ddof=1, correction=1)
     xp.nanmedian(n), xp.nanmedian(n, 1, keepdims=True), xp.nanmedian(n[1:2], 0), xp.nanmedian(k), xp.nanmedian(e)
     xp.median(n, 0), xp.median(c, (0, 2)), xp.median(u), xp.median(e), xp.median(m, 1, xp.zeros(4))
+    xp.median(m, 1, xp.zeros(4, int)), xp.nanmedian(m, 1, xp.zeros(4, int)), xp.nanquantile(m, 0.3, 1, xp.zeros(4, int))
     """
 )
 
@@ -64,6 +65,7 @@ test_quantiles = table_test(
     xp.quantile(v, xp.arange(11) / 10, method="inverted_cdf", weights=k)
     xp.percentile(n, [0, 50], 1, method="inverted_cdf", weights=k[:7])
     xp.nanquantile(n, 0.4, 0, method="inverted_cdf", weights=abs(m))
+    tuple(xp.quantile(x, q, method="averaged_inverted_cdf") for x in (k, v) for q in (0, 1, [0, 1], np.int64(1)))
     xp.quantile(v, 1.5)
     xp.percentile(v, [nan])
     xp.quantile(v, v)

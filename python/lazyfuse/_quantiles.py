@@ -11,7 +11,7 @@ from lazyfuse import _ufuncs as uf
 from lazyfuse._bisection import count_leading
 from lazyfuse._core import as_array, look_up, ndarray, where
 from lazyfuse._fallback import host_for_other_dtypes, to_host
-from lazyfuse._hints import ArrayLike, Axes
+from lazyfuse._hints import ArrayLike, Axes, Casting
 from lazyfuse._operands import unwrapped, widened
 from lazyfuse._ordering import pick_in_rows
 from lazyfuse._output import Output, deliver
@@ -51,11 +51,11 @@ class _Slices:
         starts = _core.iota(math.prod(self.kept_shape)).reshape(self.kept_shape) * self.length
         return look_up(rows.reshape(-1), starts + positions.astype(np.intp, copy=False))
 
-    def finish(self, result: ndarray, keepdims: bool, out: Output) -> ndarray:
+    def finish(self, result: ndarray, keepdims: bool, out: Output, casting: Casting = "unsafe") -> ndarray:
         if keepdims:
             leading = result.shape[: result.ndim - len(self.kept)]
             result = result.reshape([*leading, *(1 if k in self.reduced else n for k, n in enumerate(self.shape))])
-        return deliver(unwrapped(result), out, "same_kind")
+        return deliver(unwrapped(result), out, casting)
 
 
 def _with_nans(result: ndarray, ordered: ndarray) -> ndarray:
@@ -129,7 +129,7 @@ def _estimate(slices: _Slices, ordered: ndarray, count: Any, q: ndarray, method:
     below = uf.floor(position)
     low, high, share = sample(below), sample(below.astype(np.intp) + 1), position - below
     if method == "averaged_inverted_cdf":
-        share = where(share == 0, 0.5, 1.0).astype(q.dtype if q.dtype.kind == "f" else np.float64)
+        share = where(share == 0, 0.5, 1.0).astype(np.float64 if is_weak else q.dtype)
     dtype = np.result_type(ordered.dtype, 1.0 if is_weak else share.dtype)
     # Starting from the nearer sample keeps the result monotonic, and exact at both ends.
     rise = high - low
@@ -204,7 +204,7 @@ def _quantiles(
         count = _numbers_in(ordered) if skips_nan else slices.length
         result = _estimate(slices, ordered, count, probabilities, method, type(q) in (int, float))
         result = result if skips_nan else _with_nans(result, ordered)
-    return slices.finish(result, keepdims, out)
+    return slices.finish(result, keepdims, out, "unsafe" if skips_nan else "same_kind")
 
 
 @host_for_other_dtypes
