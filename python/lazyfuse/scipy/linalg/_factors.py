@@ -54,7 +54,7 @@ def lu_solve(
     b = right_sides(b, factors, check_finite)
     if pivots.shape != factors.shape[:-1]:
         raise ValueError(f"shapes of lu {factors.shape} and piv {pivots.shape} are incompatible")
-    rows = pivots.astype(np.int32, casting="same_kind", copy=False)
+    rows = pivots.astype(np.int32, casting="same_kind" if pivots.size else "unsafe", copy=False)
 
     def solve_equal_stacks(stack: ndarray, columns: ndarray) -> ndarray:
         each = rows.reshape(-1) if stack.ndim == 2 else _core.broadcast_to(rows, stack.shape[:-1])
