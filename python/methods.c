@@ -33,6 +33,9 @@ static PyObject *reshape(PyObject *self, PyObject *const *args, Py_ssize_t count
         !lfpy_read_order(values[0], &order) || !lfpy_read_bool(values[1], &copy))
         return NULL;
     if (order == LF_ORDER_K) return PyErr_Format(PyExc_ValueError, "order 'K' is not permitted for reshaping");
+    if (values[1] && PyUnicode_Check(values[1]))
+        return PyErr_Format(PyExc_ValueError,
+                            "strings are not allowed for 'copy' keyword. Use True/False/None instead.");
     return reshaped(self, &shape, order,
                     !lfpy_given(values[1]) ? LF_COPY_IF_NEEDED
                     : copy                 ? LF_COPY_ALWAYS

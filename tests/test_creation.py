@@ -27,6 +27,9 @@ def names(xp):
     xp.asarray(a) is a, xp.array(a) is a, xp.asarray(a, "i4", copy=False) is a, xp.ascontiguousarray(a) is a
     xp.asarray(a, float, copy=False)
     xp.asarray([1], copy=False)
+    xp.array([1], copy="always")
+    xp.asarray(a, copy="never")
+    a.reshape(-1, copy="never")
     xp.asarray(a, device="no such device")
     xp.ascontiguousarray(a.T).strides, xp.asfortranarray(a).strides, xp.ascontiguousarray(3).shape, xp.copy(a.T).strides
     xp.array([[1, 2], [3, 4]], order="F").strides, xp.array([a, a], order="F").strides, xp.array([a.T, a.T]).strides

@@ -32,6 +32,8 @@ def convert(
     source: Any, dtype: DTypeLike = None, order: Order = None, copy: bool | None = None, subok: bool = False
 ) -> ndarray:
     """`array` and its relatives, for the dtypes that the device has."""
+    if isinstance(copy, str):
+        raise ValueError("strings are not allowed for 'copy' keyword. Use True/False/None instead.")
     if not isinstance(source, ndarray) and hasattr(source, "__cuda_array_interface__"):
         source = from_cuda_array_interface(source)
     if not isinstance(source, ndarray):
