@@ -1,6 +1,7 @@
 """Ufuncs that are not one row of the op table: those with two outputs, and matmul."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,19 +28,31 @@ def _snapshot(operand: ArrayLike) -> ArrayLike:
     return operand if isinstance(operand, int | float | complex) else as_array(operand).copy("K")
 
 
+def _both(first: Callable[..., ndarray], second: Callable[..., ndarray], out: Pair) -> tuple[ndarray, ndarray]:
+    """The two results. They have one shape, which an output that is given may make larger than the operands'."""
+    shapes = [given.shape for given in out if isinstance(given, ndarray | np.ndarray)]
+    if len(set(shapes)) > 1:
+        raise ValueError(f"the outputs must have one shape, not {shapes[0]} and {shapes[1]}")
+
+    def spread(result: ndarray) -> ndarray:
+        return _core.broadcast_to(result, shapes[0]).copy() if shapes and result.shape != shapes[0] else result
+
+    return spread(first(out=out[0])), spread(second(out=out[1]))
+
+
 @composite(2, 2)
 def divmod(x1: ArrayLike, x2: ArrayLike, out: Pair = (None, None), **options: Any) -> tuple[ndarray, ndarray]:
     x1, x2 = _snapshot(x1), _snapshot(x2)
-    return uf.floor_divide(x1, x2, out=out[0], **options), uf.remainder(x1, x2, out=out[1], **options)
+    return _both(partial(uf.floor_divide, x1, x2, **options), partial(uf.remainder, x1, x2, **options), out)
 
 
 @composite(1, 2)
 def modf(x: ArrayLike, out: Pair = (None, None), **options: Any) -> tuple[ndarray, ndarray]:
     x = as_array(x).copy("K")
-    fraction = _core.internal_ufuncs["modf_fraction"](x, out=out[0], **options)
+    fraction = partial(_core.internal_ufuncs["modf_fraction"], x, **options)
     if options.get("dtype") is None:  # trunc would leave integers as they are
         options["dtype"] = np.promote_types(x.dtype, np.float16)
-    return fraction, uf.trunc(x, out=out[1], **options)
+    return _both(fraction, partial(uf.trunc, x, **options), out)
 
 
 @composite(1, 2)
@@ -47,8 +60,8 @@ def frexp(x: ArrayLike, out: Pair = (None, None), **options: Any) -> tuple[ndarr
     if options.get("dtype") is not None:
         raise TypeError("No loop matching the specified signature and casting was found for ufunc frexp")
     x = _snapshot(x)
-    mantissa = _core.internal_ufuncs["frexp_mantissa"](x, out=out[0], **options)
-    return mantissa, _core.internal_ufuncs["frexp_exponent"](x, out=out[1], **options)
+    mantissa = partial(_core.internal_ufuncs["frexp_mantissa"], x, **options)
+    return _both(mantissa, partial(_core.internal_ufuncs["frexp_exponent"], x, **options), out)
 
 
 @composite(2, 1)
