@@ -43,6 +43,7 @@ SHAPES = """
     xp.shares_memory(i[::2], i[1::2]), xp.may_share_memory(i[::2], i[1::2]), xp.shares_memory(m, m.T[::-1])
     xp.may_share_memory(m, m.copy()), xp.may_share_memory(m[0], m[1]), xp.may_share_memory(m, np.ones(2))
     xp.result_type(i, 1.0), xp.result_type(i, "u1"), xp.can_cast(i, "f2"), xp.iscomplexobj(z), xp.isrealobj([1])
+    xp.can_cast("i4", None)
 """
 
 PICKING = """
@@ -120,6 +121,9 @@ UFUNCS = """
     (xp.add.at(m, ([0, 0, 1], 2), 1), xp.subtract.at(i, [0, 0], [1, 2]), xp.maximum.at(m, [1, 1], i), m, i)
     *xp.divmod(m, 4), *xp.modf(m / 4), *xp.modf(i), *xp.frexp(m), *xp.divmod(i, 2, out=(i, i + 0)), *xp.modf(m / 4, m)
     xp.divmod(m, 4, out=m)
+    *xp.frexp(3.0, xp.zeros(2), None), *xp.modf(3.5, None, xp.zeros(2)), *xp.divmod(i, 2, None, xp.zeros((2, len(i))))
+    xp.divmod(7, 2, xp.zeros(3), xp.zeros(2))
+    xp.divmod(7, 2, xp.zeros(1), xp.zeros(2))
     xp.matmul(m, i), xp.matmul(m, i, out=xp.zeros(3, "f4")), xp.matmul(i, i, dtype="f4")
 """
 

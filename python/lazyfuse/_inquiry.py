@@ -7,7 +7,7 @@ from numpy import iterable, mintypecode, typename
 
 from lazyfuse._core import ndarray
 from lazyfuse._fallback import to_host
-from lazyfuse._hints import Casting, DTypeLike
+from lazyfuse._hints import Casting
 
 __all__ = [
     "can_cast",
@@ -48,9 +48,9 @@ def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
     return np.result_type(*map(_dtype_if_array, arrays_and_dtypes))
 
 
-def can_cast(from_: Any, to: DTypeLike, casting: Casting = "safe") -> bool:
+def can_cast(from_: Any, to: Any, casting: Casting = "safe") -> bool:
     """Whether the cast is allowed under the given rule."""
-    return np.can_cast(_dtype_if_array(from_), np.dtype(to), casting)
+    return np.can_cast(_dtype_if_array(from_), to, casting)
 
 
 def iscomplexobj(x: Any) -> bool:
