@@ -50,9 +50,11 @@ def solve(
     a, b = as_array(a), as_array(b)
     if a.dtype.kind in "biu" and b.dtype.kind in "biu":
         a = a.astype(float)
-    a = square_matrices(a.reshape(1, 1) if a.size == 1 and a.ndim < 2 else a, check_finite)
+    if a.size == 1 and a.ndim < 2:
+        a = a.reshape(1, 1)
     if a.shape == (1, 1) and b.ndim and b.shape[-min(b.ndim, 2)] != 1:  # a number divides any right side
         return solve(a, b.reshape(1, b.size), lower, check_finite=check_finite, assume_a=assume_a).reshape(b.shape)
+    a = square_matrices(a, check_finite)
     b = right_sides(b if b.ndim else b.reshape(1), a, check_finite)
     if assume_a in ("pos", "positive definite"):
         factor, _ = cho_factor(a, lower, check_finite=False)
