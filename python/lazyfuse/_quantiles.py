@@ -29,6 +29,7 @@ _ALPHA_AND_BETA = {
 }
 _ROUNDINGS = {"lower": uf.floor, "higher": uf.ceil, "nearest": uf.rint}
 _STEPPED = ("inverted_cdf", "averaged_inverted_cdf", "closest_observation")
+_SAMPLE_PICKERS = (*_ROUNDINGS, "inverted_cdf", "closest_observation")
 _METHODS = ("linear", "midpoint", *_ROUNDINGS, *_STEPPED, *_ALPHA_AND_BETA)
 
 
@@ -204,7 +205,8 @@ def _quantiles(
         count = _numbers_in(ordered) if skips_nan else slices.length
         result = _estimate(slices, ordered, count, probabilities, method, type(q) in (int, float))
         result = result if skips_nan else _with_nans(result, ordered)
-    return slices.finish(result, keepdims, out, "unsafe" if skips_nan else "same_kind")
+    is_copied = skips_nan or method in _SAMPLE_PICKERS  # NumPy checks the cast only where a ufunc writes `out`
+    return slices.finish(result, keepdims, out, "unsafe" if is_copied else "same_kind")
 
 
 @host_for_other_dtypes
