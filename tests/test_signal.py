@@ -165,9 +165,17 @@ def test_a_long_run_of_falling_peaks_is_finished_on_the_host():
     signal.welch(noise(64), nperseg=8, noverlap=8)
     signal.welch(noise(64), nperseg=8, scaling="power")
     signal.stft(noise(64), nperseg=8, nfft=4)
+    signal.welch(noise(64), -1.0, nperseg=8)
+    signal.periodogram(noise(64), 0)
+    signal.csd(noise(64), noise(64), -1.0, nperseg=8, scaling="spectrum")
 """)
 def test_refusals(source):
     assert_refused_like_scipy(source)
+
+
+def test_a_density_needs_a_positive_sampling_rate():
+    with pytest.raises(ValueError, match="must be positive"):
+        lf.scipy.signal.spectrogram(lf.ones(64), -1.0, nperseg=8)
 
 
 def test_the_method_depends_on_the_size_and_on_what_a_transform_keeps_exact():

@@ -22,6 +22,11 @@ _DEFAULT_SEGMENT = 256
 _BOUNDARIES = PADDINGS | {"zeros": "constant"}
 
 
+def _check_rate(fs: float) -> None:
+    if not fs > 0:
+        raise ValueError(f"Sampling frequency fs={fs} must be positive!")
+
+
 class _Segments(NamedTuple):
     window: Any  # on the host, unless it was given on the device
     step: int
@@ -29,9 +34,12 @@ class _Segments(NamedTuple):
 
     def gain(self, scaling: str, fs: float) -> Any:
         """What a squared spectrum is divided by."""
-        if scaling not in ("density", "spectrum"):
+        if scaling == "spectrum":
+            return abs(self.window.sum()) ** 2
+        if scaling != "density":
             raise ValueError(f"Unknown scaling: {scaling!r}")
-        return fs * (abs(self.window) ** 2).sum() if scaling == "density" else abs(self.window.sum()) ** 2
+        _check_rate(fs)
+        return fs * (abs(self.window) ** 2).sum()
 
     def frequencies(self, fs: float, onesided: bool) -> ndarray:
         return (fft.rfftfreq if onesided else fft.fftfreq)(self.nfft, 1 / fs)
@@ -118,6 +126,7 @@ def csd(
         return moveaxis(_nothing((*outer, min(lengths))), -1, axis), moveaxis(
             _nothing((*outer, min(lengths))), -1, axis
         )
+    _check_rate(fs)
     dtype = np.result_type(*(each.dtype for each in signals), np.complex64)
     plan = _segments(window, nperseg, noverlap, nfft, max(lengths))
     onesided = return_onesided and all(each.dtype.kind != "c" for each in signals)
