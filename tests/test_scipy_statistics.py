@@ -54,6 +54,7 @@ DISTANCES += """
     cdist(m, m, "minkowski", p=3), minkowski(v, w, inf), pdist(m, cityblock, out=xp.zeros(6)), cdist(m[:0], m)
     spatial.distance_matrix(m, m[:2], 1), squareform(w[:10]), squareform(cdist(g, g)), squareform(e)
     *(f(w, w[::-1]) for f in (dice, rogerstanimoto, russellrao, sokalsneath, yule)), pdist(g, "yule"), pdist(g, "dice")
+    *(f(g[0].astype("f4"), g[1].astype("f4")) for f in (braycurtis, canberra, dice, russellrao, sokalsneath, yule))
     cdist(m, m.T)
     cdist(v, v)
     pdist(m, "other")
@@ -127,6 +128,12 @@ def test_like_scipy(calls):
 def test_mahalanobis_estimates_the_covariance():
     call = 'cdist(m.T, m.T[:2] + 1, "mahalanobis")'
     assert_same(evaluate(call, lf, lf.scipy), evaluate(call, np, scipy), rtol=1e-9)
+
+
+def test_distances_between_narrow_integers_do_not_wrap():
+    distance, (u, v) = lf.scipy.spatial.distance, lf.array([[0, 200], [200, 0]], "u1")
+    got = (distance.cityblock(u, v), distance.chebyshev(u, v), distance.euclidean(u, 0 * v))
+    assert_same(got, (400.0, 200.0, 200.0))
 
 
 def test_distances_that_only_cupy_has():

@@ -90,6 +90,12 @@ class _Terms:
         return self.u * (1 - self.v) + self.v * (1 - self.u)
 
 
+def _double_terms(u: ArrayLike, v: ArrayLike, w: Weights) -> _Terms:
+    """For the metrics that SciPy gives in float64, whatever the vectors' precision."""
+    u = as_array(u)
+    return _Terms(u.astype(np.promote_types(u.dtype, np.float64), copy=False), v, w)
+
+
 def _root(square: ndarray) -> ndarray:
     root: ndarray = uf.sqrt(square)
     return root
@@ -144,13 +150,13 @@ def minkowski(u: ArrayLike, v: ArrayLike, p: float = 2, w: Weights = None) -> nd
 
 def braycurtis(u: ArrayLike, v: ArrayLike, w: Weights = None) -> ndarray:
     """The sum of the absolute differences over that of the absolute sums."""
-    pair = _Terms(u, v, w)
+    pair = _double_terms(u, v, w)
     return pair.sum(abs(pair.u - pair.v)) / pair.sum(abs(pair.u + pair.v))
 
 
 def canberra(u: ArrayLike, v: ArrayLike, w: Weights = None) -> ndarray:
     """The sum of |u - v| / (|u| + |v|), where 0 / 0 is 0."""
-    pair = _Terms(u, v, w)
+    pair = _double_terms(u, v, w)
     size = abs(pair.u) + abs(pair.v)
     return pair.sum(abs(pair.u - pair.v) / (size + (size == 0)))
 
@@ -198,34 +204,34 @@ def jaccard(u: ArrayLike, v: ArrayLike, w: Weights = None) -> ndarray:
 
 def dice(u: ArrayLike, v: ArrayLike, w: Weights = None) -> ndarray:
     """The Dice dissimilarity of boolean vectors."""
-    pair = _Terms(u, v, w)
+    pair = _double_terms(u, v, w)
     one = pair.sum(pair.one)
     return one / (2 * pair.sum(pair.both) + one)
 
 
 def rogerstanimoto(u: ArrayLike, v: ArrayLike, w: Weights = None) -> ndarray:
     """The Rogers-Tanimoto dissimilarity of boolean vectors."""
-    pair = _Terms(u, v, w)
+    pair = _double_terms(u, v, w)
     one = pair.mean(pair.one)
     return 2 * one / (1 + one)
 
 
 def russellrao(u: ArrayLike, v: ArrayLike, w: Weights = None) -> ndarray:
     """The share of the components that are not true in both."""
-    pair = _Terms(u, v, w)
+    pair = _double_terms(u, v, w)
     return pair.mean(1 - pair.both)
 
 
 def sokalsneath(u: ArrayLike, v: ArrayLike, w: Weights = None) -> ndarray:
     """The Sokal-Sneath dissimilarity of boolean vectors, which is NaN if both are all false."""
-    pair = _Terms(u, v, w)
+    pair = _double_terms(u, v, w)
     both, one = pair.sum(pair.both), pair.sum(pair.one)
     return 2 * one / (both + 2 * one)
 
 
 def yule(u: ArrayLike, v: ArrayLike, w: Weights = None) -> ndarray:
     """The Yule dissimilarity of boolean vectors."""
-    pair = _Terms(u, v, w)
+    pair = _double_terms(u, v, w)
     against = pair.sum(pair.u * (1 - pair.v)) * pair.sum(pair.v * (1 - pair.u))
     together = pair.sum(pair.both) * pair.sum((1 - pair.u) * (1 - pair.v))
     return unwrapped(where(against == 0, 0, 2 * against / (together + against)))
