@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 /* An operation once its loop is chosen and its scalars are in the loop's dtypes. */
 typedef struct {
@@ -209,7 +210,7 @@ static lf_status find_space(const chosen *call, const lf_options *options, lf_sp
     if (status) return status;
     if (options->out) {
         const lf_layout *out = options->out->layout;
-        if (out->ndim != space->ndim || out->size != space->size)
+        if (out->ndim != space->ndim || memcmp(out->shape, space->shape, (size_t)out->ndim * sizeof *out->shape) != 0)
             return lf_fail(
                 LF_ERR_VALUE, "non-broadcastable output operand with shape %s doesn't match the broadcast shape %s",
                 lf_format_shape(out->ndim, out->shape).text, lf_format_shape(space->ndim, space->shape).text);

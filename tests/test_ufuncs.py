@@ -1,6 +1,8 @@
 """The values of every ufunc for every dtype, against NumPy. docs/accuracy.md states the bounds tested here."""
 
 import functools
+import itertools
+import operator
 
 import numpy as np
 import pytest
@@ -305,3 +307,26 @@ def test_bits_do_not_depend_on_the_loop(dtype):
     assert identical(evaluate(*(lf.asarray(x)[::-3] for x in inputs)), whole[:, ::-3]).all()
     for i in range(32):
         assert identical(evaluate(*(lf.asarray(x[i]) for x in inputs)), whole[:, i]).all()
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda xp, a, b: operator.iadd(a, b),
+        lambda xp, a, b: xp.negative(b, out=a),
+        lambda xp, a, b: xp.add(a, 1, out=a, where=b > 0),
+        lambda xp, a, b: xp.divmod(b, 2, out=(a, a.copy()))[0],
+        lambda xp, a, b: xp.clip(b, 0, 1, out=a),
+        lambda xp, a, b: xp.add.outer(b, xp.ones(1), out=a),
+    ],
+)
+def test_an_output_must_have_the_broadcast_shape_even_if_empty(write):
+    def outcome(xp, shapes):
+        try:
+            return write(xp, *map(xp.ones, shapes)).shape
+        except ValueError:
+            return ValueError
+
+    shapes = [shape for ndim in range(4) for shape in itertools.product((0, 1, 3), repeat=ndim)]
+    for pair in itertools.product(shapes, repeat=2):
+        assert outcome(lf, pair) == outcome(np, pair), pair
